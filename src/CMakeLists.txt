@@ -1,0 +1,1 @@
+warren_add_folders()

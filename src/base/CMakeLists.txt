@@ -1,0 +1,3 @@
+warren_layer(base LINKS spdlog::spdlog PkgConfig::isal)
+target_link_libraries(warren_base PUBLIC fmt::fmt Boost::headers)
+target_compile_definitions(warren_base PUBLIC WARREN_VERSION="${PROJECT_VERSION}")

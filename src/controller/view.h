@@ -1,0 +1,89 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/time.h"
+
+// What the controller tells its node's shards, and what they ask of it.
+namespace warren::controller {
+
+// A node during one of its boots.
+struct Replica {
+  NodeId node{};
+  Incarnation incarnation{};
+  friend auto operator<=>(const Replica&, const Replica&) = default;
+};
+
+// Who leads a log, and who holds everything that it has committed.
+struct Placement {
+  std::uint64_t version = 0;  // Version 0 is in the queue's definition, not in the controller.
+  Epoch epoch{};
+  Replica primary;
+  std::vector<Replica> in_sync;  // With the primary; never empty.
+  friend bool operator==(const Placement&, const Placement&) = default;
+};
+
+enum class NodeType : std::uint8_t { disc, ram, witness };
+
+enum class Presence : std::uint8_t {
+  up,
+  down,    // Suspected: its queues fail over at once, but its lease may still be running.
+  fenced,  // Down, and certain not to be serving clients.
+};
+
+struct Member {
+  NodeId id{};
+  std::string name;
+  std::string host;
+  std::uint16_t port = 0;
+  NodeType type = NodeType::disc;
+  Incarnation incarnation{};
+  std::uint16_t shard_count = 0;  // Zero until its first boot as a member.
+  Presence presence = Presence::fenced;
+  std::uint64_t up_since = 0;  // The index of the entry that last marked it up.
+  friend bool operator==(const Member&, const Member&) = default;
+};
+
+// Committed controller state. The first one of a boot lists every placement, and is sent only once
+// it shows this incarnation as up; later ones list what has changed.
+struct ViewUpdate {
+  std::uint64_t index = 0;
+  std::vector<Member> members;  // All of them, by id.
+  std::vector<std::pair<LogId, Placement>> placed;
+  std::vector<LogId> forgotten;
+};
+
+// The node may serve clients until this time on its own clock, if it is in the definitions' in-sync
+// set. It follows every ViewUpdate that was committed when it was granted.
+struct Lease {
+  Duration until_since_clock_epoch{};
+};
+
+// Asks a shard to show that it is making progress.
+struct Probe {};
+
+using FromControl = std::variant<ViewUpdate, Lease, Probe>;
+
+// Compare-and-swap: each placement takes effect only if its version is one above the log's current
+// one, which is 0 for a log that the controller does not know. There is no reply, and a request may
+// be lost: the shard asks again until the view shows a newer version.
+struct Place {
+  std::vector<std::pair<LogId, Placement>> placements;
+};
+
+// Drops the placements of deleted queues. It may be lost, too.
+struct Forget {
+  std::vector<LogId> logs;
+};
+
+struct ProbeAnswer {};
+
+using ToControl = std::variant<Place, Forget, ProbeAnswer>;
+
+}  // namespace warren::controller

@@ -1,0 +1,1 @@
+warren_layer(io USES base)

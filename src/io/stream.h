@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace warren::io {
+
+struct Endpoints {
+  std::string peer_host;
+  std::uint16_t peer_port = 0;
+  std::string local_host;
+  std::uint16_t local_port = 0;
+  bool loopback = false;
+};
+
+// A client's connection, as its protocol handler sees it. No call runs the handler at once.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  virtual const Endpoints& endpoints() const = 0;
+
+  // Room for at least `size` more bytes of output, valid until `commit` says how many were used.
+  // All that is committed in one turn goes out in one write, after Actor::end_turn.
+  virtual std::span<char> prepare(std::size_t size) = 0;
+  virtual void commit(std::size_t size) = 0;
+  // Committed bytes that the socket has not taken yet.
+  virtual std::size_t unsent_bytes() const = 0;
+
+  // While paused the socket is not read, so TCP pushes back on the client. Resuming offers the
+  // unconsumed input again, also when nothing new has come.
+  virtual void pause_input() = 0;
+  virtual void resume_input() = 0;
+  // Sends what is committed, for a bounded time, and closes. Then the handler is destroyed.
+  virtual void close() = 0;
+};
+
+// Owned by its stream, which destroys it when either side has closed, and before the loop's actor.
+// All input that arrived before the client closed is offered first, even across pauses.
+class StreamHandler {
+ public:
+  virtual ~StreamHandler() = default;
+  // Returns how many bytes it consumed; the rest is offered again, with whatever follows it.
+  virtual std::size_t on_input(std::string_view bytes) = 0;
+  // The socket has taken some output, so `unsent_bytes` has fallen.
+  virtual void on_output_sent() = 0;
+};
+
+}  // namespace warren::io

@@ -1,0 +1,1 @@
+warren_layer(message USES base)
