@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "message/batch.h"
+
+// The vocabulary that queues share with their clients.
+namespace warren::queue {
+
+enum class ConsumerId : std::uint64_t {};
+
+// Messages for one queue that are alike in all that the queue looks at.
+struct Publication {
+  Batch batch;
+  bool persistent = false;
+  std::uint8_t priority = 0;
+  // The messages' own time to live; for the queue behind a delayed exchange, their delay.
+  std::optional<std::uint64_t> ttl_ms;
+};
+
+struct ConsumerTerms {
+  bool exclusive = false;
+  bool cancel_on_failover = false;
+  std::int64_t priority = 0;
+};
+
+struct Delivery {
+  Run run;
+  bool redelivered = false;
+  std::uint32_t times_returned = 0;  // Counted by quorum queues only, for x-delivery-count.
+};
+
+enum class Settlement : std::uint8_t {
+  ack,
+  reject,   // Dead-letter or drop.
+  requeue,  // Back to its old place, marked redelivered.
+  unsend,   // Back to its old place, unmarked: no client saw it.
+};
+
+enum class Outcome : std::uint8_t {
+  ok,
+  deleted,
+  down,       // No replica that may lead it is running.
+  in_use,     // It has consumers, or an exclusive consumer is in the way.
+  not_empty,
+};
+
+enum class Question : std::uint8_t {
+  count,
+  touch,  // Counts, and restarts the x-expires clock, as a declare does.
+  get,
+  purge,  // Answers with the number purged as `ready`.
+  sync,   // Answers once earlier settlements are on disk too.
+  // These answer with the counts before the deletion, once it has reached every serving node.
+  remove,
+  remove_if_unused,
+  remove_if_empty,
+  remove_if_unused_and_empty,
+};
+
+struct Answer {
+  Outcome outcome = Outcome::ok;
+  std::uint64_t ready = 0;
+  std::uint64_t unacked = 0;
+  std::uint64_t consumers = 0;
+  std::optional<Delivery> delivery;  // One message, for `get`. The asker must settle it.
+};
+
+}  // namespace warren::queue
