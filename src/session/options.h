@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+
+namespace warren::session {
+
+// The defaults are RabbitMQ's.
+struct Options {
+  std::string node_name = "rabbit@localhost";
+  std::string cluster_name;  // Empty for the node's name.
+
+  // Offered in connection.tune. Zero means none, or no limit.
+  std::uint16_t heartbeat_seconds = 60;
+  std::uint32_t frame_bytes_max = 131'072;
+  std::uint16_t channels_max = 2047;
+
+  std::uint64_t message_bytes_max = std::uint64_t{128} << 20;  // At most 512 MiB.
+  Duration handshake_timeout = 10s;
+  // How long a consumer may hold a message, unless it or its queue says otherwise. Zero for ever.
+  Duration consumer_timeout = 30min;
+  // These may log in only over a loopback address.
+  std::vector<std::string> loopback_users = {"guest"};
+};
+
+}  // namespace warren::session
