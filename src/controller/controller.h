@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "controller/view.h"
+#include "io/actor.h"
+
+namespace warren::controller {
+
+// Random, and chosen by the node that founds the cluster.
+enum class ClusterId : std::uint64_t {};
+
+struct Options {
+  std::string name;
+  // Where the other nodes reach this one.
+  std::string host;
+  std::uint16_t port = 0;
+  std::uint16_t shard_count = 1;
+  // Runs at most once, on the controller's loop. The controller has fallen silent for good, and the
+  // node must stop.
+  std::function<void(const Error&)> on_disk_failed;
+};
+
+// What a node needs to start as a new member. It travels through `encoded` and `decoded`.
+struct Invitation {
+  ClusterId cluster{};
+  NodeId id{};
+  std::vector<Member> members;  // With the invited node.
+};
+
+// What one node knows. Without a majority, the members' presence is out of date.
+struct ClusterStatus {
+  ClusterId cluster{};
+  std::vector<Member> members;
+  std::vector<NodeId> voters;
+  std::optional<NodeId> leader;
+  bool has_majority = false;  // It follows a leader, or leads.
+  bool has_lease = false;
+  // Without a majority: the names of the voters that this node cannot hear.
+  std::vector<std::string> waiting_for;
+};
+
+// A node's share of the cluster's membership, liveness, leases and placements. It runs on the loop
+// `control_shard`; methods are called, and callbacks run, within a turn of that loop.
+class Controller : public io::Actor {
+ public:
+  // The static functions block, and need a data folder that no open controller is using. All of the
+  // controller's files are in its subfolder "controller".
+
+  // The id of the node that owns the data folder. An empty folder gets a new id, drawn from `seed`,
+  // and becomes a cluster of one. Fails if the folder belongs to another node name.
+  static Result<NodeId> identify(io::FileSystem& files, const std::string& name,
+                                 std::uint64_t seed);
+  // Makes an emptied data folder that of the invited member.
+  static Status accept_invitation(io::FileSystem& files, const Invitation& invitation);
+  // The members as a stopped node last knew them; none if it has never run or been invited.
+  static Result<std::vector<Member>> stored_members(io::FileSystem& files);
+  // Begins a new incarnation, durably. It calls `identify` with the environment's seed, and leaves
+  // the network and the workers alone until its first turn.
+  static Result<std::unique_ptr<Controller>> open(const io::Environment& environment,
+                                                  Options options);
+
+  // Fixed by `open`, so any thread may ask.
+  virtual Replica self() const = 0;
+  virtual ClusterStatus status() const = 0;
+
+  // Adds a member, through any node. `id` is random, not zero, and new for each attempt. A member
+  // of that name that has never started is replaced. `done` runs within ten seconds.
+  virtual void admit(std::string name, std::string host, std::uint16_t port, NodeType type,
+                     NodeId id, std::function<void(Result<Invitation>)> done) = 0;
+
+  // A clean stop, once the node has closed its clients: it is fenced at once, and hands over its
+  // leadership and, if the majority would otherwise break, its vote. `done` runs within about two
+  // seconds, whether or not that worked.
+  virtual void leave(std::function<void()> done) = 0;
+};
+
+}  // namespace warren::controller
