@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "amqp/error.h"
+#include "base/result.h"
+#include "definitions/catalog.h"
+
+// Who may do what. An answer holds until the catalog's version changes.
+namespace warren::definitions {
+
+enum class Access : std::uint8_t { configure, write, read };
+using Verdict = Result<void, amqp::Error>;
+
+// Null if the name or the password is wrong; a hash is computed either way.
+const UserRecord* authenticate(const Catalog& catalog, std::string_view user,
+                               std::string_view password);
+bool has_tag(const UserRecord& user, std::string_view tag);
+
+// For connection.open: the vhost exists and the user has permissions in it. Closes the connection.
+Verdict check_vhost_access(const Catalog& catalog, std::string_view user, std::string_view vhost);
+
+// The default exchange, "", is checked as "amq.default".
+Verdict check_access(const Catalog& catalog, std::string_view user, std::string_view vhost,
+                     ResourceKind kind, std::string_view name, Access access);
+
+// For a publish (write), or a bind or unbind (read). It passes unless this is a topic exchange on
+// which the user has a topic permission.
+Verdict check_topic_access(const Catalog& catalog, std::string_view user,
+                           const ExchangeRecord& exchange, std::string_view routing_key,
+                           Access access);
+
+// Refuses an exclusive queue to every connection but its owner.
+Verdict check_owner(const QueueRecord& queue, const Owner& caller);
+
+}  // namespace warren::definitions
