@@ -1,0 +1,1 @@
+warren_layer(amqp USES base)
