@@ -1,17 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
-#include "amqp/error.h"
-#include "base/result.h"
 #include "definitions/catalog.h"
+#include "definitions/errors.h"
 
 // Who may do what. An answer holds until the catalog's version changes.
 namespace warren::definitions {
-
-enum class Access : std::uint8_t { configure, write, read };
-using Verdict = Result<void, amqp::Error>;
 
 // Null if the name or the password is wrong; a hash is computed either way.
 const UserRecord* authenticate(const Catalog& catalog, std::string_view user,

@@ -46,7 +46,7 @@ struct Route {
   bool depends_on_keys_only = true;
 };
 
-// A message's positive x-delay header, in milliseconds.
+// A message's x-delay header if it is positive, cut to `duration_ms_max`.
 std::optional<std::uint64_t> delay_ms_of(amqp::TableView headers);
 
 // One shard's indexed copy of the definitions; even its const methods belong to that one thread.

@@ -9,6 +9,9 @@
 
 namespace warren::definitions {
 
+// Ten years, RabbitMQ's limit on a TTL. It fits a Duration with room to spare.
+inline constexpr std::uint64_t duration_ms_max = 315'360'000'000;
+
 enum class Overflow : std::uint8_t { drop_head, reject_publish, reject_publish_dlx };
 enum class MirrorMode : std::uint8_t { none, all, exactly, nodes };
 
@@ -20,8 +23,8 @@ struct Mirroring {
   friend bool operator==(const Mirroring&, const Mirroring&) = default;
 };
 
-// What a queue's arguments, policy and operator policy come to. Durations can be as long as ten
-// years from an argument, and 2^63 ms from a policy.
+// What a queue's arguments, policy and operator policy come to. Durations are cut to
+// `duration_ms_max`.
 struct QueueSettings {
   QueueType type = QueueType::classic;
   std::optional<std::uint64_t> message_ttl_ms;
@@ -45,7 +48,7 @@ struct QueueSettings {
 QueueSettings settings_of(const QueueRecord& queue, const PolicyRecord* policy,
                           const PolicyRecord* operator_policy);
 
-// The two definitions merged: the lower of two limits, and otherwise the operator's value.
+// The two definitions merged: the lower limit, the wider mirroring, or else the operator's value.
 amqp::Table effective_definition(const PolicyRecord* policy, const PolicyRecord* operator_policy);
 
 }  // namespace warren::definitions

@@ -22,6 +22,7 @@ enum class ExchangeType : std::uint8_t { direct, fanout, topic, headers, consist
 // name, but no lookup by name finds it.
 enum class QueueType : std::uint8_t { classic, quorum, delayed };
 enum class ResourceKind : std::uint8_t { queue, exchange };
+enum class Access : std::uint8_t { configure, write, read };
 enum class ApplyTo : std::uint8_t {
   all,
   exchanges,
@@ -35,6 +36,7 @@ enum class ApplyTo : std::uint8_t {
 std::string_view name_of(ExchangeType type);
 std::string_view name_of(QueueType type);
 std::string_view name_of(ResourceKind kind);
+std::string_view name_of(Access access);
 std::string_view name_of(ApplyTo apply_to);
 std::optional<ExchangeType> parse_exchange_type(std::string_view name);
 std::optional<ApplyTo> parse_apply_to(std::string_view name);
@@ -95,6 +97,10 @@ struct ExchangeRecord {
   friend bool operator==(const ExchangeRecord&, const ExchangeRecord&) = default;
 };
 
+// How an exchange matches bindings: for a delayed one, by its x-delayed-type. Empty if that
+// argument is missing or unknown.
+std::optional<ExchangeType> matching_type(const ExchangeRecord& exchange);
+
 // A client's connection.
 struct Owner {
   controller::Replica node;
@@ -107,7 +113,7 @@ struct QueueRecord {
   std::string vhost;
   std::string name;
   QueueType type = QueueType::classic;
-  bool durable = false;  // As declared; see also `is_durable`.
+  bool durable = false;  // The planner clears it for an exclusive queue.
   bool auto_delete = false;
   amqp::Table arguments;
   std::optional<Owner> owner;  // Set if the queue is exclusive.

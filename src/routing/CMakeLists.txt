@@ -1,0 +1,1 @@
+warren_layer(routing USES base amqp)
