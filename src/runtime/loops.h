@@ -32,7 +32,7 @@ class Loops {
   virtual Loop& loop(ShardIndex shard) = 0;
 
   // Every loop finishes its turn and takes no other. Each then waits for the jobs that its workers
-  // are running, drops those not begun, and destroys its streams, its links and its actor, in that
+  // are running, drops those not begun, and destroys its links, its streams and its actor, in that
   // order. Blocks, so it must not be called from one of these loops. `Loop::post` stays safe.
   virtual void stop() = 0;
 };
