@@ -1,0 +1,1 @@
+"""Measures Warren beside RabbitMQ. Run it with scripts/benchmark."""

@@ -1,0 +1,136 @@
+"""Nodes on loopback, for any broker that has RabbitMQ's commands."""
+
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+BOOT_SECONDS_MAX = 120
+COMMAND_SECONDS_MAX = 120
+
+
+class BenchmarkError(Exception):
+    """A failure that a person will read."""
+
+
+@dataclass(frozen=True)
+class Broker:
+    name: str
+    sbin: Path
+    is_rival: bool
+
+
+class Node:
+    def __init__(self, broker: Broker, home: Path, number: int) -> None:
+        self.name = f"bench{number}@localhost"
+        self.port = 5671 + number
+        self.uri = f"amqp://127.0.0.1:{self.port}"
+        self._sbin = broker.sbin
+        self._folder = home / f"node{number}"
+        self._folder.mkdir()
+        (self._folder / "rabbitmq.conf").touch()
+        (self._folder / "enabled_plugins").write_text("[].\n")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("RABBITMQ_")}
+        self._environment = inherited | {
+            "HOME": str(home),
+            "XDG_RUNTIME_DIR": str(home),
+            "LANG": "C.UTF-8",
+            "RABBITMQ_NODENAME": self.name,
+            "RABBITMQ_NODE_PORT": str(self.port),
+            "RABBITMQ_MNESIA_BASE": str(self._folder / "data"),
+            "RABBITMQ_LOG_BASE": str(self._folder / "log"),
+            "RABBITMQ_CONFIG_FILE": str(self._folder / "rabbitmq.conf"),
+            "RABBITMQ_ENABLED_PLUGINS_FILE": str(self._folder / "enabled_plugins"),
+        }
+        self._console = self._folder / "console.log"
+        with self._console.open("wb") as console:
+            self.process = subprocess.Popen(
+                [self._sbin / "rabbitmq-server"],
+                env=self._environment,
+                cwd=self._folder,
+                stdin=subprocess.DEVNULL,
+                stdout=console,
+                stderr=console,
+                start_new_session=True,
+            )
+
+    def await_serving(self) -> None:
+        deadline = time.monotonic() + BOOT_SECONDS_MAX
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+                return
+            time.sleep(0.1)
+        last_words = self._console.read_text(errors="replace")[-2000:]
+        raise BenchmarkError(f"{self.name} did not start:\n{last_words}")
+
+    def ctl(self, *words: str) -> None:
+        command = [str(self._sbin / "rabbitmqctl"), *words]
+        done = subprocess.run(
+            command,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=COMMAND_SECONDS_MAX,
+        )
+        if done.returncode != 0:
+            said = (done.stdout + done.stderr).strip()
+            raise BenchmarkError(f"rabbitmqctl {' '.join(words)}: {said}")
+
+    def join(self, other: "Node") -> None:
+        self.ctl("stop_app")
+        self.ctl("join_cluster", other.name)
+        self.ctl("start_app")
+        self.await_serving()
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        # The group's other members may hold the ports a little longer than its leader.
+        while process_stats({self.process.pid}):
+            time.sleep(0.02)
+
+
+def process_stats(groups: set[int]) -> list[list[str]]:
+    """The fields of /proc/PID/stat, from the third on, for the live members of process groups."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = path.read_text().rpartition(")")[2].split()
+            if int(fields[2]) in groups and fields[0] != "Z":
+                found.append(fields)
+    return found
+
+
+def cpu_seconds(nodes: list[Node]) -> float:
+    """User and system time that the nodes have used so far."""
+    stats = process_stats({node.process.pid for node in nodes})
+    return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
+
+
+@contextmanager
+def cluster(broker: Broker, size: int, data: Path) -> Iterator[list[Node]]:
+    """A new cluster with default settings. Its nodes and data are gone afterwards."""
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-", dir=data)))
+        cookie = home / ".erlang.cookie"
+        cookie.write_text(secrets.token_hex(16))
+        cookie.chmod(0o400)
+        nodes = []
+        for number in range(1, size + 1):
+            nodes.append(Node(broker, home, number))
+            stack.callback(nodes[-1].kill)
+        for node in nodes:
+            node.await_serving()
+            node.ctl("await_startup")
+        for node in nodes[1:]:
+            node.join(nodes[0])
+        yield nodes

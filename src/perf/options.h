@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "amqp/table.h"
+#include "base/result.h"
+#include "base/time.h"
+#include "perf/stamp.h"
+#include "perf/uri.h"
+
+namespace warren::perf {
+
+enum class Routing : std::uint8_t { default_exchange, direct, fanout, topic };
+
+// Checked, and with every default filled in. A limit of zero is no limit.
+struct Options {
+  std::vector<Uri> publisher_uris;
+  std::vector<Uri> consumer_uris;
+  std::uint16_t heartbeat_seconds = 60;
+  bool reconnect = false;
+
+  std::string queue_name;  // Empty for queues that last only as long as the run.
+  std::size_t queues = 1;
+  amqp::Table queue_arguments;
+  Routing routing = Routing::default_exchange;
+  std::size_t topic_bindings = 0;
+
+  std::size_t publishers = 1;
+  std::size_t body_bytes = Stamp::bytes;
+  bool persistent = false;
+  std::uint64_t unconfirmed_max = 0;  // Zero for no confirms.
+  std::uint64_t in_flight_max = 0;
+  std::uint64_t rate = 0;
+
+  std::size_t consumers = 1;
+  std::uint16_t prefetch = 1000;
+  std::uint64_t ack_every = 100;  // Zero for no acks.
+  bool drain_only = false;
+
+  std::uint64_t count = 0;
+  Duration duration{};
+  Duration warm_up{};
+  Duration patience = 15s;
+  bool json = false;
+  bool quiet = false;
+
+  bool confirms() const { return unconfirmed_max > 0; }
+  // How many deliveries one publish causes.
+  std::size_t copies() const { return routing == Routing::fanout ? queues : 1; }
+  // Whether the ledger can follow each message from publisher to consumer.
+  bool traceable() const { return body_bytes >= Stamp::bytes && publishers > 0 && consumers > 0; }
+};
+
+// Empty after printing the help, if that was asked for.
+Result<std::optional<Options>> parse_options(int argc, const char* const* argv);
+
+}  // namespace warren::perf

@@ -1,0 +1,76 @@
+#include "perf/uri.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace warren::perf {
+namespace {
+
+template <class Number>
+bool parse_digits(std::string_view text, Number& number, int base) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
+  return error == std::errc() && end == text.end();
+}
+
+Status unescape(std::string_view text, std::string& out) {
+  out.clear();
+  while (!text.empty()) {
+    auto byte = static_cast<std::uint8_t>(text[0]);
+    const bool escaped = byte == '%';
+    if (escaped && (text.size() < 3 || !parse_digits(text.substr(1, 2), byte, 16))) {
+      return Error{"a % in a URI must be followed by two hexadecimal digits"};
+    }
+    out.push_back(static_cast<char>(byte));
+    text.remove_prefix(escaped ? 3 : 1);
+  }
+  return {};
+}
+
+Status parse_login(std::string_view text, Uri& uri) {
+  const std::size_t colon = text.find(':');
+  WARREN_TRY(unescape(text.substr(0, colon), uri.user));
+  return colon == text.npos ? Status() : unescape(text.substr(colon + 1), uri.password);
+}
+
+Status parse_address(std::string_view text, Uri& uri) {
+  const std::size_t colon = text.rfind(':');
+  if (colon != text.npos && !text.ends_with(']')) {
+    if (!parse_digits(text.substr(colon + 1), uri.port, 10) || uri.port == 0) {
+      return Error{"a URI's port must be a number from 1 to 65535"};
+    }
+    text = text.substr(0, colon);
+  }
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  if (!text.empty()) uri.host = text;
+  return {};
+}
+
+}  // namespace
+
+Result<Uri> Uri::parse(std::string_view text) {
+  constexpr std::string_view scheme = "amqp://";
+  if (text.starts_with("amqps://")) return Error{"amqps:// is not supported: use amqp://"};
+  if (!text.starts_with(scheme)) return Error{"a URI must start with amqp://"};
+  if (text.find('?') != text.npos) return Error{"a URI takes no query: write a ? as %3F"};
+  text.remove_prefix(scheme.size());
+
+  Uri uri;
+  if (const std::size_t slash = text.find('/'); slash != text.npos) {
+    if (slash + 1 < text.size()) WARREN_TRY(unescape(text.substr(slash + 1), uri.vhost));
+    text = text.substr(0, slash);
+  }
+  if (const std::size_t at = text.rfind('@'); at != text.npos) {
+    WARREN_TRY(parse_login(text.substr(0, at), uri));
+    text.remove_prefix(at + 1);
+  }
+  WARREN_TRY(parse_address(text, uri));
+  return uri;
+}
+
+std::string Uri::address() const {
+  if (host.find(':') != host.npos) return fmt::format("[{}]:{}", host, port);
+  return fmt::format("{}:{}", host, port);
+}
+
+}  // namespace warren::perf
