@@ -1,0 +1,1 @@
+warren_layer(storage USES base io message)

@@ -1,0 +1,46 @@
+#include "storage/inventory.h"
+
+namespace warren::storage {
+
+Contents* Inventory::find(LogId id) {
+  const auto log = logs.find(id);
+  return log != logs.end() ? &log->second : nullptr;
+}
+
+Contents* Inventory::find(LogKey key) {
+  Contents* log = find(key.id);
+  return log != nullptr && log->key() == key ? log : nullptr;
+}
+
+Contents& Inventory::create(LogId id, bool durable) {
+  logs.erase(id);
+  return logs.try_emplace(id, LogKey{id, ++instances}, durable, memory).first->second;
+}
+
+void Inventory::add_files(const Written& written) {
+  for (const auto& [number, bytes] : written.file_bytes) {
+    files[number] = {.bytes = bytes};
+    next_file = number + 1;
+  }
+}
+
+Checkpoint Inventory::checkpoint(const WalTail& tail) {
+  Checkpoint checkpoint{tail, logs_in_doubt, first_own_file};
+  for (auto& [id, log] : logs) describe(log, checkpoint);
+  return checkpoint;
+}
+
+void Inventory::describe(Contents& log, Checkpoint& checkpoint) const {
+  if (log.birth() == 0) return;
+  log.recount_spans();
+  checkpoint.logs.push_back(log.image());
+  for (const Span& span : checkpoint.logs.back().spans) {
+    checkpoint.file_bytes[span.extent.file] = files.at(span.extent.file).bytes;
+  }
+}
+
+void Inventory::note_written(const Checkpoint& checkpoint) {
+  for (auto& [number, file] : files) file.in_checkpoint = checkpoint.file_bytes.contains(number);
+}
+
+}  // namespace warren::storage

@@ -1,0 +1,166 @@
+#include "storage/loader.h"
+
+namespace warren::storage {
+namespace {
+
+// How long a loaded run is safe from eviction while its reader has not come back. Without this,
+// many readers with little memory could evict each other's runs for ever.
+constexpr Duration awaited_duration = 50ms;
+
+std::uint64_t stamp_of(Instant instant) {
+  return instant.time_since_epoch().count();
+}
+
+}  // namespace
+
+struct Loader::Load {
+  Start start;
+  Tier tier;
+  Span span;  // From the start on.
+  std::uint64_t bytes;
+  Status outcome;
+  ExtentReader::Found found;
+
+  Status run(io::FileSystem& files, const std::string& folder) {
+    auto reader = ExtentReader::open(files, folder, span.extent);
+    WARREN_TRY(reader);
+    auto read = reader->read(span.ids, bytes);
+    WARREN_TRY(read);
+    found = std::move(*read);
+    for (Run& each : found.runs) unpin(each);
+    return {};
+  }
+};
+
+Loader::Loader(const io::Environment& environment, Inventory& inventory, JobListener& listener)
+    : clock_(environment.clock),
+      files_(environment.files),
+      worker_(environment.bulk_worker),
+      inventory_(inventory),
+      listener_(listener) {}
+
+std::optional<Run> Loader::read(Contents& log, MessageId id) {
+  Resident* resident = log.residents().find(id);
+  if (resident == nullptr) {
+    WARREN_CHECK(log.live().contains(id));
+    request({log.key(), id}, {.bytes = inventory_.sizes.block_bytes, .awaited = true});
+    return std::nullopt;
+  }
+  if (resident->shelf == Shelf::awaited || resident->shelf == Shelf::cached) {
+    inventory_.memory.reshelve(*resident, Shelf::cached);
+    read_ahead(log, std::exchange(resident->ahead, {}));
+  }
+  log.note_read(resident->ids());
+  Run run = resident->run;
+  if (id != run.first) run.take_front(id - run.first);
+  return run;
+}
+
+void Loader::request(Start start, Request request) {
+  const auto [entry, is_new] = requests_.try_emplace(start, request);
+  entry->second.awaited |= request.awaited;
+  if (is_new) waiting_.push_back(start);
+}
+
+void Loader::read_ahead(const Contents& log, ReadAhead ahead) {
+  if (ahead.bytes == 0) return;
+  if (const auto next = log.live().first_from(ahead.from)) {
+    request({log.key(), next->first}, {.bytes = ahead.bytes});
+  }
+}
+
+Instant Loader::end_turn(Instant now) {
+  Memory& memory = inventory_.memory;
+  Memory::List& awaited = memory.on(Shelf::awaited);
+  while (!awaited.empty() && awaited.front().stamp <= stamp_of(now)) {
+    memory.reshelve(awaited.front(), Shelf::cached);
+  }
+  while (!waiting_.empty() && try_to_start(waiting_.front())) waiting_.pop_front();
+  trim();
+  if (awaited.empty() || waiting_.empty()) return never;
+  return Instant(Duration(awaited.front().stamp));
+}
+
+bool Loader::try_to_start(Start start) {
+  const MessageId id = start.second;
+  Contents* log = inventory_.find(start.first);
+  if (log == nullptr || !log->live().contains(id) || log->residents().find(id) != nullptr) {
+    end_request(start);
+    return true;
+  }
+  const Tier tier = log->tier_of(id);
+  const Span* span = log->spans(tier).find(id);
+  WARREN_CHECK(span != nullptr);
+
+  const Request request = requests_.at(start);
+  const std::uint64_t bytes = std::max(request.bytes, span->extent.bytes_per_message);
+  const std::uint64_t taken_bytes = loading_bytes_ + inventory_.memory.bytes_on(Shelf::awaited);
+  if (taken_bytes + bytes > inventory_.sizes.cache_bytes) {
+    if (!request.awaited) {
+      end_request(start);
+      return true;
+    }
+    if (taken_bytes > 0) return false;
+  }
+
+  loading_bytes_ += bytes;
+  const auto load = std::make_shared<Load>(
+      Load{start, tier, {between(id, span->ids.end()), span->extent}, bytes});
+  worker_.submit([load, folder = inventory_.folder,
+                  &files = files_] { load->outcome = load->run(files, folder); },
+                 [this, load] { finish(*load); });
+  return true;
+}
+
+void Loader::finish(Load& load) {
+  loading_bytes_ -= load.bytes;
+  if (!load.outcome) return listener_.on_failed(load.outcome.error());
+  if (Contents* log = inventory_.find(load.start.first)) {
+    IdSet not_found;
+    not_found.add(load.found.searched);
+    for (const Run& run : load.found.runs) not_found.remove(run.ids());
+    const Loss loss{log->key(), log->lost_among(not_found, load.tier, load.span.extent)};
+    keep(*log, load, requests_.at(load.start).bytes);
+    if (!loss.ids.empty()) listener_.on_lost(loss);
+  }
+  end_request(load.start);
+}
+
+void Loader::keep(Contents& log, Load& load, std::uint64_t request_bytes) {
+  // Reading the start of this load starts the next, twice as large. So only a reader that keeps up
+  // with its loads before they are evicted gets large ones.
+  ReadAhead ahead{load.found.searched.end(),
+                  std::min(2 * request_bytes, inventory_.sizes.read_ahead_bytes)};
+  for (Run& rest : load.found.runs) {
+    for_each_gap(log.residents(), rest.ids(), [&](IdRange ids) {
+      if (!log.first_kept(ids)) return;
+      log.residents().insert(cut_out(rest, ids), Shelf::cached, 0).ahead = std::exchange(ahead, {});
+    });
+  }
+}
+
+void Loader::protect(Contents& log, MessageId id) {
+  Resident* resident = log.residents().find(id);
+  if (resident == nullptr || resident->shelf != Shelf::cached) return;
+  inventory_.memory.reshelve(*resident, Shelf::awaited, stamp_of(clock_.now() + awaited_duration));
+}
+
+void Loader::end_request(Start start) {
+  const bool awaited = requests_.extract(start).mapped().awaited;
+  Contents* log = inventory_.find(start.first);
+  if (!awaited || log == nullptr) return;
+  protect(*log, start.second);
+  listener_.on_loaded(start.first);
+}
+
+void Loader::trim() {
+  Memory& memory = inventory_.memory;
+  Memory::List& cached = memory.on(Shelf::cached);
+  while (!cached.empty() &&
+         memory.bytes_on(Shelf::cached) + memory.bytes_on(Shelf::awaited) + loading_bytes_ >
+             inventory_.sizes.cache_bytes) {
+    cached.front().owner->residents().erase(cached.front());
+  }
+}
+
+}  // namespace warren::storage

@@ -1,0 +1,237 @@
+#include "storage/message_file.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/checksum.h"
+#include "base/codec.h"
+#include "storage/ranges.h"
+
+namespace warren::storage {
+namespace {
+
+constexpr Preamble::Magic message_file_magic{'W', 'A', 'R', 'R', 'E', 'N', 'M', 'S'};
+constexpr std::string_view message_file_suffix = ".messages";
+constexpr std::size_t write_buffer_bytes = 256 << 10;
+
+class MessageFileWriter {
+ public:
+  MessageFileWriter(std::unique_ptr<io::File> file, FileNumber number, std::uint64_t block_bytes)
+      : file_(std::move(file)),
+        number_(number),
+        block_bytes_(block_bytes),
+        buffer_(bytes_of(Preamble::of(message_file_magic, {}))) {}
+
+  Result<Extent> write_extent(std::vector<Run> runs) {
+    std::sort(runs.begin(), runs.end(),
+              [](const Run& left, const Run& right) { return left.first < right.first; });
+    const std::uint64_t start = position();
+    std::uint64_t count = 0;
+    for (Run& run : runs) {
+      count += run.batch.count;
+      while (run.batch.count > 0) {
+        add_to_block(run.take_front(run.batch.count, block_bytes_ - packed_bytes_));
+        if (packed_bytes_ >= block_bytes_) WARREN_TRY(end_block());
+      }
+    }
+    if (!heads_.empty()) WARREN_TRY(end_block());
+
+    const std::string index = encoded(std::exchange(blocks_, {}));
+    Extent extent{number_, position(), static_cast<std::uint32_t>(index.size()), checksum(index)};
+    // Twice, so that one bad byte costs no more than one block.
+    WARREN_TRY(put(index));
+    WARREN_TRY(put(index));
+    extent.bytes_per_message = (position() - start + count - 1) / count;
+    return extent;
+  }
+
+  // Returns the size of the extents.
+  Result<std::uint64_t> finish(Tier tier) {
+    WARREN_TRY(file_->write(written_bytes_, buffer_));
+    if (tier == Tier::stored) WARREN_TRY(file_->sync());
+    return position() - sizeof(Preamble);
+  }
+
+ private:
+  std::uint64_t position() const { return written_bytes_ + buffer_.size(); }
+
+  // Joins the run to the one before if it can, so that runs of one are read back as long ones.
+  void add_to_block(Run run) {
+    const RunHead head = RunHead::of(run);
+    RunHead* last = heads_.empty() ? nullptr : &heads_.back();
+    if (last != nullptr && last->first + last->count == head.first &&
+        last->persistent == head.persistent && last->expires_at == head.expires_at) {
+      last->count += head.count;
+      last->packed_bytes += head.packed_bytes;
+      last->body_bytes += head.body_bytes;
+    } else {
+      heads_.push_back(head);
+    }
+    packed_bytes_ += head.packed_bytes;
+    packed_.push_back(std::move(run.batch.bytes));
+  }
+
+  Status end_block() {
+    const std::string heads = encoded(heads_);
+    IndexedBlock block{heads_[0].first, position(), heads.size() + packed_bytes_, checksum(heads)};
+    WARREN_TRY(put(heads));
+    for (const Bytes& part : packed_) {
+      block.checksum = checksum(part.view(), block.checksum);
+      WARREN_TRY(put(part.view()));
+    }
+    blocks_.push_back(block);
+    heads_.clear();
+    packed_.clear();
+    packed_bytes_ = 0;
+    return {};
+  }
+
+  Status put(std::string_view bytes) {
+    if (buffer_.size() + bytes.size() <= write_buffer_bytes) {
+      buffer_.append(bytes);
+      return {};
+    }
+    const std::array<std::string_view, 2> parts{buffer_, bytes};
+    WARREN_TRY(file_->write(written_bytes_, parts));
+    written_bytes_ += buffer_.size() + bytes.size();
+    buffer_.clear();
+    return {};
+  }
+
+  std::unique_ptr<io::File> file_;
+  FileNumber number_;
+  std::uint64_t block_bytes_;
+  std::uint64_t written_bytes_ = 0;
+  std::string buffer_;
+
+  std::vector<IndexedBlock> blocks_;  // Of the extent being written.
+  std::vector<RunHead> heads_;        // Of the block being gathered.
+  std::vector<Bytes> packed_;
+  std::uint64_t packed_bytes_ = 0;
+};
+
+Status write_message_file(io::FileSystem& files, const Destination& destination, RunsByLog runs,
+                          Written& written) {
+  const FileNumber number = destination.first_file + written.file_bytes.size();
+  auto file = files.open(message_file_path(destination.folder, number), io::FileMode::create);
+  WARREN_TRY(file);
+  MessageFileWriter writer(std::move(*file), number, destination.sizes.block_bytes);
+  for (auto& [log, of_log] : runs) {
+    const auto extent = writer.write_extent(std::move(of_log));
+    WARREN_TRY(extent);
+    written.extents[log] = *extent;
+  }
+  const auto size = writer.finish(destination.tier);
+  WARREN_TRY(size);
+  written.file_bytes[number] = *size;
+  return {};
+}
+
+// Shorter than `size` if the file is.
+Result<Bytes> read_part(io::File& file, std::uint64_t position, std::uint64_t size) {
+  Bytes bytes = Bytes::allocate(size);
+  const auto read = file.read(position, {bytes.writable(), size});
+  WARREN_TRY(read);
+  return bytes.slice(0, *read);
+}
+
+void collect_runs(Bytes block, ExtentReader::Found& found) {
+  std::vector<RunHead> heads;
+  Decoder decoder(block.view());
+  decoder(heads);
+  block.remove_prefix(block.size() - decoder.rest().size());
+  for (const RunHead& head : heads) {
+    auto run = head.take_run(block);
+    if (!run) return;
+    if (const auto ids = overlap(run->ids(), found.searched)) {
+      found.runs.push_back(cut_out(*run, *ids));
+    }
+  }
+}
+
+}  // namespace
+
+std::string message_file_path(const std::string& folder, FileNumber number) {
+  return folder + "/" + std::to_string(number) + std::string(message_file_suffix);
+}
+
+std::optional<FileNumber> message_file_number(std::string_view name) {
+  FileNumber number = 0;
+  const auto parsed = std::from_chars(name.begin(), name.end(), number);
+  const bool matches =
+      parsed.ec == std::errc{} && std::string_view(parsed.ptr, name.end()) == message_file_suffix;
+  return matches ? std::optional(number) : std::nullopt;
+}
+
+Result<Written> write_message_files(io::FileSystem& files, const Destination& destination,
+                                    RunsByLog runs) {
+  Written written;
+  RunsByLog sharing;
+  while (!runs.empty()) {
+    auto log = runs.extract(runs.begin());
+    std::uint64_t size = 0;
+    for (const Run& run : log.mapped()) size += run.batch.bytes.size();
+    if (size < destination.sizes.own_file_bytes) {
+      sharing.insert(std::move(log));
+      continue;
+    }
+    RunsByLog alone;
+    alone.insert(std::move(log));
+    WARREN_TRY(write_message_file(files, destination, std::move(alone), written));
+  }
+  if (!sharing.empty()) {
+    WARREN_TRY(write_message_file(files, destination, std::move(sharing), written));
+  }
+  if (destination.tier == Tier::stored && !written.file_bytes.empty()) {
+    WARREN_TRY(files.sync_folder(destination.folder));
+  }
+  return written;
+}
+
+Result<ExtentReader> ExtentReader::open(io::FileSystem& files, const std::string& folder,
+                                        const Extent& extent) {
+  auto file = files.open(message_file_path(folder, extent.file), io::FileMode::existing);
+  WARREN_TRY(file);
+  ExtentReader reader;
+  reader.file_ = std::move(*file);
+  for (const std::uint64_t copy : {0, 1}) {
+    const std::uint64_t position = extent.index_position + copy * extent.index_bytes;
+    const auto index = read_part(*reader.file_, position, extent.index_bytes);
+    WARREN_TRY(index);
+    if (checksum(index->view()) != extent.index_checksum) continue;
+    if (auto blocks = decoded<std::vector<IndexedBlock>>(index->view())) {
+      reader.blocks_ = std::move(*blocks);
+    }
+    break;
+  }
+  return reader;
+}
+
+Result<ExtentReader::Found> ExtentReader::read(IdRange range, std::uint64_t bytes_max) {
+  Found found{.searched = range};
+  if (blocks_.empty()) return found;
+  const auto starts_by_range = [&](const IndexedBlock& block) {
+    return block.first <= range.first;
+  };
+  auto end = std::partition_point(blocks_.begin() + 1, blocks_.end(), starts_by_range);
+  const auto first = std::prev(end);
+  std::uint64_t size = first->bytes;
+  for (; end != blocks_.end() && end->first < range.end(); ++end) {
+    if (size + end->bytes > bytes_max) {
+      found.searched = between(range.first, end->first);
+      break;
+    }
+    size += end->bytes;
+  }
+
+  auto rest = read_part(*file_, first->position, size);
+  WARREN_TRY(rest);
+  for (auto block = first; block != end && block->bytes <= rest->size(); ++block) {
+    Bytes bytes = rest->slice(0, block->bytes);
+    rest->remove_prefix(block->bytes);
+    if (checksum(bytes.view()) == block->checksum) collect_runs(std::move(bytes), found);
+  }
+  return found;
+}
+
+}  // namespace warren::storage
