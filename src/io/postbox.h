@@ -16,8 +16,8 @@ enum class Protocol : std::uint8_t {
   replication,
   to_queue,
   from_queue,
-  definitions,
-  shard,
+  to_keeper,
+  from_keeper,
   reply,  // Direct reply-to.
 };
 

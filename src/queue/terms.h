@@ -38,11 +38,16 @@ enum class Settlement : std::uint8_t {
   unsend,   // Back to its old place, unmarked: no client saw it.
 };
 
+// Whether the message leaves the queue.
+constexpr bool is_final_settlement(Settlement settlement) {
+  return settlement == Settlement::ack || settlement == Settlement::reject;
+}
+
 enum class Outcome : std::uint8_t {
   ok,
   deleted,
-  down,       // No replica that may lead it is running.
-  in_use,     // It has consumers, or an exclusive consumer is in the way.
+  down,    // No replica that may lead it is running.
+  in_use,  // It has consumers, or an exclusive consumer is in the way.
   not_empty,
 };
 
@@ -58,6 +63,10 @@ enum class Question : std::uint8_t {
   remove_if_empty,
   remove_if_unused_and_empty,
 };
+
+constexpr bool is_removal(Question question) {
+  return question >= Question::remove;
+}
 
 struct Answer {
   Outcome outcome = Outcome::ok;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "controller/view.h"
@@ -17,7 +19,14 @@ using controller::Replica;
 // One shard's copy of the controller's committed state. It may lag, but never goes back.
 class ClusterView {
  public:
-  void apply(const controller::ViewUpdate& update);
+  // How long a node may be away before its copies are made anew elsewhere.
+  static constexpr Duration absence_max = 5min;
+
+  // Returns whether any member changed.
+  bool apply(const controller::ViewUpdate& update, Instant now);
+  // Drops the placements that the controller has forgotten, but not while the log is still known
+  // here: it would seem to be back at its first placement.
+  void prune(const std::function<bool(LogId)>& is_known);
 
   // Zero until the controller has marked this boot as up.
   std::uint64_t index() const { return index_; }
@@ -30,15 +39,23 @@ class ClusterView {
   bool is_up(NodeId node) const;
   // Up, and not restarted since.
   bool is_running(Replica replica) const;
+  // Running, and not marked down at any time after the view had `index`.
+  bool has_run_since(Replica replica, std::uint64_t index) const;
   // Certain not to be serving clients: fenced, restarted or no longer a member.
   bool has_ended(Replica replica) const;
+  // When the node will have been away for `absence_max`; never, while it is up.
+  Instant given_up_at(NodeId node) const;
+
   // The shard of `node` that holds its copy of `log`.
   io::Address home(NodeId node, LogId log) const;
+  std::vector<io::Address> shards_of(NodeId node) const;
 
  private:
   std::uint64_t index_ = 0;
   std::vector<Member> members_;
+  std::map<NodeId, Instant> away_since_;
   std::map<LogId, Placement> placements_;
+  std::set<LogId> forgotten_;
 };
 
 }  // namespace warren::replication

@@ -1,0 +1,1 @@
+warren_layer(queue USES registry)

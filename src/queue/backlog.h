@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "queue/terms.h"
+#include "storage/store.h"
+
+namespace warren::queue {
+
+// A queue's ready messages, in delivery order. It holds ids; the bytes stay in the store.
+class Backlog {
+ public:
+  // It starts with all that the log holds, which an earlier primary may have handed out.
+  Backlog(storage::Log& log, Epoch epoch);
+
+  const IdSet& ids() const { return ready_; }
+  std::uint64_t count() const { return ready_.count(); }
+  // Inherited and returned messages count only once `measure` has read them.
+  std::uint64_t body_bytes() const { return body_bytes_; }
+  void measure();
+
+  void add(IdRange ids, std::uint64_t body_bytes);
+  void put_back(IdRange ids, bool was_seen);
+  // Takes ready messages from anywhere.
+  void extract(IdRange ids);
+  IdSet extract_all();
+
+  // The run at the front, which may go on into ids that are not ready. Null if there is none, or
+  // if it is on its way from disk.
+  const Run* head();
+  // Takes at least one message from the front of `head()`, which must not be null.
+  Delivery take(std::uint64_t count_max, std::uint64_t bytes_max);
+  // Lets go of the memory that `head` keeps at hand.
+  void release_head() { head_ = {}; }
+
+  // Counts one more return of a message, and gives the total.
+  std::uint32_t count_return(MessageId id, Change& change);
+  // The messages have left the queue for good.
+  void forget(IdRange ids, Change& change);
+
+ private:
+  storage::Log& log_;
+  Epoch epoch_;
+  IdSet ready_;
+  IdSet seen_;        // Handed out and returned in this epoch.
+  IdSet unmeasured_;  // Ready, but not in body_bytes_.
+  std::uint64_t body_bytes_ = 0;
+  std::map<MessageId, std::uint32_t> returns_;
+  Run head_;
+};
+
+}  // namespace warren::queue

@@ -1,0 +1,199 @@
+#include "queue/contents.h"
+
+#include <algorithm>
+
+namespace warren::queue {
+
+using definitions::Overflow;
+using definitions::QueueType;
+
+Contents::Contents(const Setup& setup, const definitions::QueueSettings& settings)
+    : settings_(settings),
+      epoch_(setup.epoch),
+      durable_(setup.durable),
+      draft_(setup.draft),
+      backlog_(setup.log, setup.epoch),
+      departures_(setup.queue, setup.log, backlog_, setup.forwarder, setup.wake) {}
+
+bool Contents::refuses_when_full() const {
+  return settings_.overflow != Overflow::drop_head &&
+         (settings_.max_length || settings_.max_length_bytes);
+}
+
+std::uint32_t Contents::room_for(const Batch& batch, Credit spare) {
+  if (!refuses_when_full()) return batch.count;
+  if (settings_.max_length_bytes) backlog_.measure();
+  const std::uint64_t packed_bytes_each = batch.bytes.size() / batch.count;
+  const std::uint64_t passing = std::min(spare.messages, spare.bytes / packed_bytes_each + 1);
+  const std::uint64_t passing_bytes =
+      passing * ((batch.body_bytes + batch.count - 1) / batch.count);
+
+  std::uint64_t count = backlog_.count() + uncommitted_count_;
+  std::uint64_t bytes = backlog_.body_bytes() + uncommitted_body_bytes_;
+  std::uint32_t accepted = 0;
+  for (const MessageView message : batch) {
+    ++count;
+    bytes += message.body.size();
+    if (count - std::min(count, passing) > settings_.max_length.value_or(UINT64_MAX) ||
+        bytes - std::min(bytes, passing_bytes) > settings_.max_length_bytes.value_or(UINT64_MAX)) {
+      break;
+    }
+    ++accepted;
+  }
+  return accepted;
+}
+
+WallMillis Contents::expiry_of(const Publication& publication, WallMillis now) const {
+  constexpr std::uint64_t ttl_ms_max = std::uint64_t{1} << 60;
+  if (!publication.ttl_ms && !settings_.message_ttl_ms) return 0;
+  const std::uint64_t ttl_ms =
+      std::min({publication.ttl_ms.value_or(ttl_ms_max),
+                settings_.message_ttl_ms.value_or(ttl_ms_max), ttl_ms_max});
+  return std::max<WallMillis>(now + static_cast<WallMillis>(ttl_ms), 1);
+}
+
+Contents::Admission Contents::admit(Publication publication, Credit spare, WallMillis now) {
+  const std::uint32_t accepted = room_for(publication.batch, spare);
+  const auto lane = static_cast<std::uint8_t>(
+      settings_.max_priority - std::min(publication.priority, settings_.max_priority));
+  std::uint64_t& offset = next_offsets_[lane];
+  Run rest{
+      .first = MessageId::first_of(lane, epoch_) + offset,
+      .persistent = durable_ && (publication.persistent || settings_.type == QueueType::quorum),
+      .expires_at = expiry_of(publication, now)};
+  rest.batch = std::move(publication.batch);
+  const auto append = [&](Run run) {
+    offset += run.batch.count;
+    draft_.needs_sync = draft_.needs_sync || run.persistent;
+    return draft_.added.emplace_back(std::move(run)).ids();
+  };
+
+  Admission admission{.expires = rest.expires_at != 0};
+  if (accepted > 0) {
+    admission.accepted = append(rest.take_front(accepted));
+    admission.body_bytes = draft_.added.back().batch.body_bytes;
+    uncommitted_count_ += accepted;
+    uncommitted_body_bytes_ += admission.body_bytes;
+  }
+  if (rest.batch.count > 0 && settings_.overflow == Overflow::reject_publish_dlx &&
+      settings_.dead_letter_exchange) {
+    admission.dead_lettered = append(std::move(rest));
+    Departures::announce(admission.dead_lettered, Departure::maxlen, draft_);
+  }
+  return admission;
+}
+
+void Contents::on_committed(const Admission& admission) {
+  uncommitted_count_ -= admission.accepted.count;
+  uncommitted_body_bytes_ -= admission.body_bytes;
+  backlog_.add(admission.accepted, admission.body_bytes);
+  if (admission.expires) fresh_.add(admission.accepted);
+  if (admission.dead_lettered.count > 0) {
+    departures_.start(admission.dead_lettered, Departure::maxlen);
+  }
+}
+
+bool Contents::has_deliverable(WallMillis now) {
+  while (const Run* head = backlog_.head()) {
+    if (head->expires_at == 0 || head->expires_at > now || fresh_.contains(head->first))
+      return true;
+    drop(backlog_.take(UINT64_MAX, UINT64_MAX).run.ids(), Departure::expired);
+  }
+  return false;
+}
+
+void Contents::settle(IdRange ids, Settlement settlement) {
+  switch (settlement) {
+    case Settlement::ack:
+      return remove(ids);
+    case Settlement::reject:
+      return drop(ids, Departure::rejected);
+    case Settlement::requeue:
+      return requeue(ids);
+    case Settlement::unsend:
+      return backlog_.put_back(ids, false);
+  }
+}
+
+void Contents::requeue(IdRange ids) {
+  if (settings_.type != QueueType::quorum) return backlog_.put_back(ids, true);
+  for (MessageId id = ids.first; id != ids.end(); id = id + 1) {
+    if (backlog_.count_return(id, draft_) > settings_.delivery_limit.value_or(UINT64_MAX)) {
+      drop({id, 1}, Departure::delivery_limit);
+    } else {
+      backlog_.put_back({id, 1}, true);
+    }
+  }
+}
+
+std::uint64_t Contents::purge() {
+  const IdSet purged = backlog_.extract_all();
+  for (const IdRange& ids : purged) remove(ids);
+  return purged.count();
+}
+
+void Contents::remove(IdRange ids) {
+  append_range(draft_.removed, ids);
+  backlog_.forget(ids, draft_);
+}
+
+void Contents::drop(IdRange ids, Departure reason) {
+  if (!settings_.dead_letter_exchange) return remove(ids);
+  departures_.add(ids, reason, draft_);
+}
+
+WallMillis Contents::enforce(WallMillis now) {
+  fresh_.clear();
+  WallMillis due = 0;
+  if (settings_.type == QueueType::delayed) {
+    due = release_delayed(now);
+  } else {
+    drop_expired(now);
+    drop_overflow();
+    due = drop_expired(now);
+  }
+  for (const IdRange& ids : departures_.run(draft_)) remove(ids);
+  return due;
+}
+
+// Returns when the message that is then at the front expires, or 0.
+WallMillis Contents::drop_expired(WallMillis now) {
+  if (backlog_.count() == 0) return 0;
+  // Remembering the front saves reading it from the store at every publish.
+  auto& [front, expires_at] = known_front_;
+  if (front != backlog_.ids().front().first || (expires_at != 0 && expires_at <= now)) {
+    if (!has_deliverable(now)) return 0;
+    known_front_ = {backlog_.head()->first, backlog_.head()->expires_at};
+  }
+  return expires_at;
+}
+
+void Contents::drop_overflow() {
+  if (settings_.overflow != Overflow::drop_head) return;
+  const std::uint64_t count_max = settings_.max_length.value_or(UINT64_MAX);
+  while (backlog_.count() > count_max && backlog_.head() != nullptr) {
+    drop(backlog_.take(backlog_.count() - count_max, UINT64_MAX).run.ids(), Departure::maxlen);
+  }
+  if (!settings_.max_length_bytes) return;
+  backlog_.measure();
+  // A message takes more bytes packed than its body has, so this never drops one too many.
+  while (backlog_.body_bytes() > *settings_.max_length_bytes && backlog_.head() != nullptr) {
+    const std::uint64_t excess_bytes = backlog_.body_bytes() - *settings_.max_length_bytes;
+    drop(backlog_.take(UINT64_MAX, excess_bytes).run.ids(), Departure::maxlen);
+  }
+}
+
+WallMillis Contents::release_delayed(WallMillis now) {
+  while (backlog_.head() != nullptr) {
+    const Run run = backlog_.take(UINT64_MAX, UINT64_MAX).run;
+    delayed_.push({run.expires_at, run.ids()});
+  }
+  // Those still on their way from disk may be due earlier than any that are known.
+  if (backlog_.count() > 0) return 0;
+  for (; !delayed_.empty() && delayed_.top().due <= now; delayed_.pop()) {
+    departures_.add(delayed_.top().ids, Departure::delay_over, draft_);
+  }
+  return delayed_.empty() ? 0 : delayed_.top().due;
+}
+
+}  // namespace warren::queue

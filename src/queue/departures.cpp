@@ -1,0 +1,82 @@
+#include "queue/departures.h"
+
+#include "queue/marks.h"
+
+namespace warren::queue {
+namespace {
+
+constexpr std::uint64_t in_flight_bytes_max = 4 << 20;
+constexpr std::uint64_t part_overhead_bytes = 512;
+
+using DepartureMark = std::pair<std::uint64_t, Departure>;
+
+}  // namespace
+
+Departures::Departures(QueueId queue, storage::Log& log, Backlog& backlog, Forwarder& forwarder,
+                       std::function<void()> wake)
+    : queue_(queue),
+      log_(log),
+      forwarder_(forwarder),
+      inbox_(std::make_shared<Inbox>(Inbox{{}, std::move(wake)})) {
+  for_each_mark<DepartureMark>(log.marks(), MarkKind::departure, [&](MarkKey key, auto mark) {
+    const IdRange ids{{key.high, key.low}, mark.first};
+    backlog.extract(ids);
+    start(ids, mark.second);
+  });
+}
+
+void Departures::announce(IdRange ids, Departure reason, Change& change) {
+  set_mark(change, mark_key(MarkKind::departure, ids.first), DepartureMark{ids.count, reason});
+}
+
+void Departures::add(IdRange ids, Departure reason, Change& change) {
+  // Joining neighbours keeps the marks few while a target is down.
+  if (!waiting_.empty() && waiting_.back().reason == reason &&
+      waiting_.back().ids.end() == ids.first) {
+    waiting_.back().ids.count += ids.count;
+  } else {
+    start(ids, reason);
+  }
+  const MessageId marked = waiting_.back().marked;
+  announce({marked, ids.end() - marked}, reason, change);
+}
+
+std::vector<IdRange> Departures::run(Change& change) {
+  std::vector<IdRange> arrived;
+  for (const Part& part : std::exchange(inbox_->arrived, {})) {
+    in_flight_bytes_ -= part.cost_bytes;
+    append_range(arrived, part.ids);
+    if (part.finishes_mark) erase_mark(change, mark_key(MarkKind::departure, *part.finishes_mark));
+  }
+  while (!waiting_.empty() && in_flight_bytes_ < in_flight_bytes_max && forward_next(change)) {
+  }
+  return arrived;
+}
+
+bool Departures::forward_next(Change& change) {
+  Entry& entry = waiting_.front();
+  // An inherited range may have gaps, where parts had arrived or were transient.
+  const std::optional<IdRange> live = log_.live().first_within(entry.ids);
+  if (!live) {
+    erase_mark(change, mark_key(MarkKind::departure, waiting_.pop().marked));
+    return true;
+  }
+  std::optional<Run> stored = log_.read(live->first);
+  if (!stored) return false;
+
+  const Run run = stored->take_front(live->count);
+  const Departure reason = entry.reason;
+  Part part{run.ids(), run.batch.bytes.size() + part_overhead_bytes, std::nullopt};
+  entry.ids = {run.ids().end(), entry.ids.end() - run.ids().end()};
+  if (!log_.live().first_within(entry.ids)) part.finishes_mark = waiting_.pop().marked;
+  in_flight_bytes_ += part.cost_bytes;
+  forwarder_.forward(queue_, run, reason, [part, weak = std::weak_ptr(inbox_)] {
+    if (const std::shared_ptr<Inbox> inbox = weak.lock()) {
+      inbox->arrived.push_back(part);
+      inbox->wake();
+    }
+  });
+  return true;
+}
+
+}  // namespace warren::queue

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/fifo.h"
+#include "queue/backlog.h"
+#include "queue/forwarder.h"
+
+namespace warren::queue {
+
+// Messages on their way from a queue to an exchange. They stay in its log, marked, until their
+// targets have committed them, so a failover in between repeats them and never loses them.
+class Departures {
+ public:
+  // Takes over what an earlier primary left unfinished. `wake` asks for another `run`.
+  Departures(QueueId queue, storage::Log& log, Backlog& backlog, Forwarder& forwarder,
+             std::function<void()> wake);
+
+  // Says in the log that the messages are leaving. They go once `start` is called.
+  static void announce(IdRange ids, Departure reason, Change& change);
+  void start(IdRange ids, Departure reason) { waiting_.push({ids, ids.first, reason}); }
+  void add(IdRange ids, Departure reason, Change& change);
+
+  // Forwards what it can, and returns the messages that have arrived.
+  std::vector<IdRange> run(Change& change);
+
+ private:
+  struct Entry {
+    IdRange ids;  // Those not forwarded yet.
+    MessageId marked;
+    Departure reason;
+  };
+  struct Part {
+    IdRange ids;
+    std::uint64_t cost_bytes;
+    std::optional<MessageId> finishes_mark;
+  };
+  struct Inbox {
+    std::vector<Part> arrived;
+    std::function<void()> wake;
+  };
+
+  bool forward_next(Change& change);
+
+  QueueId queue_;
+  storage::Log& log_;
+  Forwarder& forwarder_;
+  Fifo<Entry> waiting_;
+  std::uint64_t in_flight_bytes_ = 0;
+  std::shared_ptr<Inbox> inbox_;  // The forwarder may outlive this object.
+};
+
+}  // namespace warren::queue

@@ -1,0 +1,370 @@
+#include "queue/queue.h"
+
+#include <algorithm>
+
+namespace warren::queue {
+namespace {
+
+constexpr Duration lazy_append_delay = 2ms;
+// A node that is only suspected may come back with its consumers.
+constexpr Duration lost_consumers_grace = 5s;
+// The gateway that asked for a deletion carries it out; this is in case it dies first.
+constexpr Duration asker_deletes_within = 1s;
+// Consumers take strict turns, except through a long backlog, where that would only cost time.
+constexpr std::uint64_t strict_turns_count_max = 1024;
+constexpr std::uint64_t long_turn_messages = 32;
+
+Instant after_millis(Instant start, std::uint64_t millis) {
+  constexpr std::uint64_t century_millis = 3'155'760'000'000;
+  return start + std::chrono::milliseconds(std::min(millis, century_millis));
+}
+
+}  // namespace
+
+Queue::Queue(QueueContext& context, replication::Primary& primary,
+             const definitions::Queue& definition)
+    : context_(context),
+      primary_(primary),
+      auto_delete_(definition.record.auto_delete),
+      ledger_(primary.log().marks()),
+      contents_({primary.id(), primary.epoch(), definitions::is_durable(definition.record),
+                 primary.log(), draft_, context.forwarder,
+                 [&context, id = primary.id()] { context.schedule.touch(id); }},
+                definition.settings),
+      consumers_(definition.settings.single_active_consumer),
+      last_used_(context.clock.now()) {}
+
+void Queue::on_attach(io::Address from, Token token, const Attach& attach) {
+  // A node that has been marked down since attaches again when it hears of that.
+  if (attach.epoch != primary_.epoch() ||
+      !context_.view.has_run_since({from.node, attach.incarnation}, attach.horizon.view_index)) {
+    return;
+  }
+  Attachment& attachment = attachments_[from];
+  const bool had_consumers = consumers_.count() > 0;
+  release(attachment, attach.held);
+  Backlog& backlog = contents_.backlog();
+  for (const IdRange& ids : attach.held.intersection(backlog.ids())) {
+    backlog.extract(ids);
+    attachment.held.add(ids);
+  }
+  attachment = {from,
+                attach.incarnation,
+                attach.horizon.view_index,
+                token,
+                false,
+                std::move(attachment.held),
+                {Attached{}}};
+  for (const Consume& consume : attach.consumers) handle(attachment, consume);
+  if (had_consumers) on_consumers_left(0s);
+}
+
+void Queue::release(Attachment& attachment, const IdSet& kept) {
+  consumers_.remove_all(attachment);
+  IdSet returned = attachment.held;
+  returned.remove(kept);
+  attachment.held.remove(returned);
+  for (const IdRange& ids : returned) contents_.settle(ids, Settlement::requeue);
+}
+
+void Queue::on_link_up(NodeId node) {
+  for (auto& [address, attachment] : attachments_) {
+    if (address.node != node) continue;
+    consumers_.pause_all(attachment);
+    attachment.is_suspended = true;
+    attachment.replies = {Detached{}};
+  }
+}
+
+void Queue::on_members_changed() {
+  const bool had_consumers = consumers_.count() > 0;
+  for (auto entry = attachments_.begin(); entry != attachments_.end();) {
+    Attachment& attachment = entry->second;
+    if (context_.view.has_run_since(attachment.node(), attachment.view_index)) {
+      ++entry;
+    } else {
+      release(attachment, {});
+      entry = attachments_.erase(entry);
+    }
+  }
+  if (had_consumers) on_consumers_left(lost_consumers_grace);
+}
+
+Attachment* Queue::attachment_for(io::Address address, Token token) {
+  const auto found = attachments_.find(address);
+  const bool is_current =
+      found != attachments_.end() && found->second.token == token && !found->second.is_suspended;
+  return is_current ? &found->second : nullptr;
+}
+
+void Queue::on_requests(io::Address from, Token token, std::vector<Request>& requests) {
+  Attachment* attachment = attachment_for(from, token);
+  if (attachment == nullptr) return;
+  for (Request& request : requests) {
+    std::visit([&](auto& one) { handle(*attachment, one); }, request);
+  }
+}
+
+void Queue::handle(Attachment& from, Publish& publish) {
+  if (is_doomed_) return;
+  Stored stored{publish.sequence, 0, {}};
+  if (const auto original = ledger_.outcome(from.address, from.incarnation, publish)) {
+    stored.accepted = *original;
+  } else {
+    const Credit spare = contents_.refuses_when_full() ? consumers_.spare(UINT32_MAX) : Credit{};
+    stored.admission = contents_.admit(publish.publication, spare, context_.clock.wall_millis());
+    stored.accepted = static_cast<std::uint32_t>(stored.admission.accepted.count);
+    ledger_.record(from.address, from.incarnation, publish, stored.accepted, draft_);
+  }
+  append_at_ = Instant::min();
+  waiters_.push({draft_index(), from.address, from.token, stored});
+}
+
+void Queue::handle(Attachment& from, const Settle& settle) {
+  const bool is_final = is_final_settlement(settle.settlement);
+  for (const IdRange& ids : settle.ids) {
+    std::uint64_t held_count = 0;
+    from.held.for_each_within(ids, [&](IdRange part) {
+      held_count += from.held.remove(part);
+      contents_.settle(part, settle.settlement);
+    });
+    if (is_final && held_count < ids.count) settle_foreign(ids, settle.settlement);
+  }
+  if (!is_final) return;
+  const Waiter waiter{draft_index(), from.address, from.token, Reply{Settled{settle.sequence}}};
+  const bool extends_last = !settlers_.empty() && settlers_.back().token == waiter.token &&
+                            settlers_.back().index == waiter.index;
+  if (extends_last) {
+    settlers_.back() = waiter;
+  } else {
+    settlers_.push(waiter);
+  }
+}
+
+// The ack of a client whose node was thought dead still counts, wherever the message is now.
+void Queue::settle_foreign(IdRange ids, Settlement settlement) {
+  Backlog& backlog = contents_.backlog();
+  backlog.ids().for_each_within(ids, [&](IdRange part) {
+    backlog.extract(part);
+    contents_.settle(part, settlement);
+  });
+  for (auto& entry : attachments_) {
+    IdSet& held = entry.second.held;
+    held.for_each_within(ids, [&](IdRange part) {
+      held.remove(part);
+      contents_.settle(part, settlement);
+    });
+  }
+}
+
+void Queue::handle(Attachment& from, const Ask& ask) {
+  if (ask.question == Question::get) {
+    // Its place behind earlier publications is enough; it need not wait for acks to be copied.
+    return waiters_.push({1, from.address, from.token, ask});
+  }
+  draft_.needs_sync = draft_.needs_sync || ask.question == Question::sync;
+  append_at_ = Instant::min();
+  waiters_.push({draft_index(), from.address, from.token, ask});
+}
+
+void Queue::handle(Attachment& from, const Consume& consume) {
+  const Outcome outcome = is_doomed_ ? Outcome::deleted : consumers_.add(from, consume);
+  from.replies.emplace_back(Started{consume.consumer, outcome});
+  if (outcome == Outcome::ok) abandoned_at_ = never;
+}
+
+void Queue::handle(Attachment& from, const Allow& allow) {
+  consumers_.allow(from, allow.consumer, allow.total);
+}
+
+void Queue::handle(Attachment& from, const Pause& pause) {
+  consumers_.pause(from, pause.consumer);
+  from.replies.emplace_back(Paused{pause.consumer});
+}
+
+void Queue::handle(Attachment& from, const Cancel& cancel) {
+  const bool had_consumers = consumers_.count() > 0;
+  consumers_.remove(from, cancel.consumer);
+  if (had_consumers) on_consumers_left(0s);
+}
+
+replication::Index Queue::draft_index() const {
+  return primary_.last() + (draft_.empty() && !draft_.needs_sync ? 0 : 1);
+}
+
+void Queue::append_draft() {
+  const Instant now = context_.clock.now();
+  if (draft_index() == primary_.last()) {
+    append_at_ = never;
+  } else if (now < append_at_) {
+    append_at_ = std::min(append_at_, now + lazy_append_delay);
+  } else {
+    primary_.append(std::exchange(draft_, {}));
+    append_at_ = never;
+  }
+}
+
+Instant Queue::run() {
+  Instant next = review_lifetime();
+  do {
+    append_draft();
+    finish_committed();
+  } while (append_at_ == Instant::min());
+  append_draft();
+  while (!settlers_.empty() && settlers_.front().index <= primary_.committed()) {
+    Waiter waiter = settlers_.pop();
+    reply(waiter, std::get<Reply>(std::move(waiter.work)));
+  }
+  send_replies();
+
+  next = std::min({next, append_at_, review_lifetime()});
+  if (next_due_ != 0) {
+    // The wall clock may jump, so it is read again now and then.
+    const WallMillis wait_ms =
+        std::clamp<WallMillis>(next_due_ - context_.clock.wall_millis(), 1, 60'000);
+    next = std::min(next, after_millis(context_.clock.now(), wait_ms));
+  }
+  return next;
+}
+
+void Queue::finish_committed() {
+  const auto is_ready = [&] {
+    return !waiters_.empty() && waiters_.front().index <= primary_.committed();
+  };
+  while (true) {
+    while (is_ready() && !std::holds_alternative<Ask>(waiters_.front().work)) {
+      Waiter waiter = waiters_.pop();
+      if (const Stored* stored = std::get_if<Stored>(&waiter.work)) {
+        contents_.on_committed(stored->admission);
+        waiter.work = Reply{Published{stored->sequence, stored->accepted}};
+      }
+      reply(waiter, std::get<Reply>(std::move(waiter.work)));
+    }
+    if (!is_active()) return;
+    dispatch();
+    if (!is_ready()) break;
+    const Waiter asker = waiters_.front();
+    if (!answer(asker, std::get<Ask>(asker.work))) return;
+    waiters_.pop();
+  }
+  // A queue that nobody is reading keeps none of its backlog in memory of its own.
+  if (consumers_.count() == 0 && last_used_ != context_.clock.now())
+    contents_.backlog().release_head();
+}
+
+bool Queue::is_active() const {
+  return is_open_ && primary_.committed() > 0;
+}
+
+// Safety does not rest on this. It keeps a primary that has been cut off from handing out,
+// unmarked, what its successor has already delivered.
+bool Queue::may_hand_out() {
+  if (primary_.placement().in_sync.size() == 1 || context_.clock.now() < context_.trusted_until) {
+    return true;
+  }
+  context_.awaiting_trust.insert(primary_.id());
+  return false;
+}
+
+void Queue::dispatch() {
+  const WallMillis now = context_.clock.wall_millis();
+  Backlog& backlog = contents_.backlog();
+  while (consumers_.any_ready() && contents_.has_deliverable(now) && may_hand_out()) {
+    Consumers::Turn turn = consumers_.next();
+    if (turn.is_shared) {
+      const bool is_long = backlog.count() > strict_turns_count_max;
+      turn.credit.messages = std::min(turn.credit.messages, is_long ? long_turn_messages : 1);
+    }
+    Delivery delivery = backlog.take(turn.credit.messages, turn.credit.bytes);
+    consumers_.charge(delivery.run);
+    turn.attachment->held.add(delivery.run.ids());
+    turn.attachment->replies.emplace_back(Delivered{turn.consumer, std::move(delivery)});
+  }
+  next_due_ = contents_.enforce(now);
+}
+
+Answer Queue::counts() const {
+  Answer answer{.ready = contents_.backlog().count(), .consumers = consumers_.count()};
+  for (const auto& [address, attachment] : attachments_) answer.unacked += attachment.held.count();
+  return answer;
+}
+
+// False if the answer has to wait.
+bool Queue::answer(const Waiter& waiter, Ask ask) {
+  Attachment* asker = attachment_for(waiter.address, waiter.token);
+  if (asker == nullptr) return true;
+  Answered answered{ask.sequence, counts(), is_doomed_};
+  Answer& answer = answered.answer;
+  const Question question = ask.question;
+  const bool if_both = question == Question::remove_if_unused_and_empty;
+
+  if (is_doomed_) {
+    answer = {.outcome = Outcome::deleted};
+  } else if (question == Question::touch) {
+    last_used_ = context_.clock.now();
+  } else if (question == Question::get) {
+    last_used_ = context_.clock.now();
+    if (answer.ready > 0) {
+      if (contents_.backlog().head() == nullptr || !may_hand_out()) return false;
+      answer.delivery = contents_.backlog().take(1, UINT64_MAX);
+      asker->held.add(answer.delivery->run.ids());
+      --answer.ready;
+    }
+  } else if (question == Question::purge) {
+    answer.ready = contents_.purge();
+    draft_.needs_sync = true;
+    append_at_ = Instant::min();
+    waiters_.push({draft_index(), waiter.address, waiter.token, Reply{answered}});
+    return true;
+  } else if ((if_both || question == Question::remove_if_empty) && answer.ready > 0) {
+    answer.outcome = Outcome::not_empty;
+  } else if ((if_both || question == Question::remove_if_unused) && answer.consumers > 0) {
+    answer.outcome = Outcome::in_use;
+  } else if (is_removal(question)) {
+    answered.is_doomed = is_doomed_ = true;
+    delete_at_ = context_.clock.now() + asker_deletes_within;
+  }
+  asker->replies.emplace_back(std::move(answered));
+  return true;
+}
+
+void Queue::on_consumers_left(Duration grace) {
+  if (consumers_.count() > 0) return;
+  last_used_ = context_.clock.now();
+  if (auto_delete_) abandoned_at_ = last_used_ + grace;
+}
+
+Instant Queue::review_lifetime() {
+  const Instant now = context_.clock.now();
+  if (!is_doomed_) {
+    if (consumers_.count() > 0 || !is_active()) return never;
+    const auto& expires_ms = contents_.settings().expires_ms;
+    const Instant end =
+        std::min(abandoned_at_, expires_ms ? after_millis(last_used_, *expires_ms) : never);
+    if (now < end) return end;
+    is_doomed_ = true;
+    delete_at_ = now;
+  }
+  if (now >= delete_at_) {
+    context_.registry.submit(definitions::DeleteQueue{primary_.id()}, {});
+    delete_at_ = never;
+  }
+  return delete_at_;
+}
+
+void Queue::reply(const Waiter& waiter, Reply reply) {
+  if (Attachment* attachment = attachment_for(waiter.address, waiter.token)) {
+    attachment->replies.push_back(std::move(reply));
+  }
+}
+
+void Queue::send_replies() {
+  for (auto& [address, attachment] : attachments_) {
+    if (attachment.replies.empty()) continue;
+    context_.postbox.send(address, io::Protocol::from_queue, primary_.id(), attachment.token,
+                          attachment.replies);
+    attachment.replies.clear();
+  }
+}
+
+}  // namespace warren::queue

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <variant>
+
+#include "queue/consumers.h"
+#include "queue/contents.h"
+#include "queue/publish_ledger.h"
+#include "registry/registry.h"
+#include "replication/primary.h"
+
+namespace warren::queue {
+
+// What the queues of one shard share.
+struct QueueContext : replication::Surroundings {
+  QueueContext(const Surroundings& surroundings, registry::Registry& definitions, Forwarder& onward)
+      : Surroundings(surroundings), registry(definitions), forwarder(onward) {}
+
+  registry::Registry& registry;
+  Forwarder& forwarder;
+  replication::Schedule schedule;
+  // Until then no other node can have been given this one's queues for its silence.
+  Instant trusted_until = Instant::min();
+  std::set<QueueId> awaiting_trust;
+};
+
+// A queue at its primary, for one epoch: turns its gateways' requests into records of its log, and
+// answers them once those are committed.
+class Queue {
+ public:
+  Queue(QueueContext& context, replication::Primary& primary, const definitions::Queue& definition);
+
+  Epoch epoch() const { return primary_.epoch(); }
+  void configure(const definitions::QueueSettings& settings) { contents_.configure(settings); }
+  // A queue that has failed over hands nothing out until the gateways have said what they hold.
+  void open() { is_open_ = true; }
+
+  void on_attach(io::Address from, Token token, const Attach& attach);
+  void on_requests(io::Address from, Token token, std::vector<Request>& requests);
+  void on_link_up(NodeId node);
+  void on_members_changed();
+  // Does all that has become possible, and returns when to call it again.
+  Instant run();
+
+ private:
+  struct Stored {
+    Sequence sequence;
+    std::uint32_t accepted;
+    Contents::Admission admission;
+  };
+  // Something to do for a gateway once the log is committed through `index`.
+  struct Waiter {
+    replication::Index index;
+    io::Address address;
+    Token token;
+    std::variant<Stored, Ask, Reply> work;
+  };
+
+  void handle(Attachment& from, Publish& publish);
+  void handle(Attachment& from, const Settle& settle);
+  void handle(Attachment& from, const Ask& ask);
+  void handle(Attachment& from, const Consume& consume);
+  void handle(Attachment& from, const Allow& allow);
+  void handle(Attachment& from, const Pause& pause);
+  void handle(Attachment& from, const Cancel& cancel);
+
+  Attachment* attachment_for(io::Address address, Token token);
+  void reply(const Waiter& waiter, Reply reply);
+  void release(Attachment& attachment, const IdSet& kept);
+  void settle_foreign(IdRange ids, Settlement settlement);
+
+  replication::Index draft_index() const;
+  void append_draft();
+  void finish_committed();
+  bool is_active() const;
+  bool may_hand_out();
+  void dispatch();
+  bool answer(const Waiter& waiter, Ask ask);
+  Answer counts() const;
+
+  void on_consumers_left(Duration grace);
+  Instant review_lifetime();
+  void send_replies();
+
+  QueueContext& context_;
+  replication::Primary& primary_;
+  bool auto_delete_;
+  bool is_open_ = false;
+
+  // The next record. Acks alone wait in it a moment for company: no client is waiting for them.
+  Change draft_;
+  Instant append_at_ = never;
+  Fifo<Waiter> waiters_;
+  Fifo<Waiter> settlers_;
+
+  PublishLedger ledger_;
+  Contents contents_;
+  Consumers consumers_;
+  std::map<io::Address, Attachment> attachments_;
+  WallMillis next_due_ = 0;
+
+  Instant last_used_;
+  Instant abandoned_at_ = never;
+  bool is_doomed_ = false;  // It takes nothing more, and is about to be deleted.
+  Instant delete_at_ = never;
+};
+
+}  // namespace warren::queue

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "definitions/catalog.h"
+#include "definitions/request.h"
+#include "registry/record_set.h"
+#include "registry/registry.h"
+#include "replication/primary.h"
+
+namespace warren::registry {
+
+// Turns requests into records of the definitions' log. Its catalog runs ahead of the commits, so
+// that many requests can share one sync; no client ever reads it.
+class Editor {
+ public:
+  struct Step {
+    Revision revision;
+    definitions::Effects effects;
+  };
+
+  Editor(const replication::Surroundings& surroundings, replication::Primary& primary);
+
+  // Reads what the log holds. False until all of it has come from disk; nothing else works before.
+  bool load();
+  const definitions::Catalog& catalog() const { return catalog_; }
+  const RecordSet& records() const { return records_; }
+
+  // Adds the request's effect to `change`, which must be empty and is then to be appended.
+  Result<Step, amqp::Error> edit(const definitions::Request& request, io::Address from,
+                                 Change& change);
+
+ private:
+  QueueId new_queue_id(const definitions::QueueRecord& queue, io::Address from);
+  void add(const std::vector<definitions::Record>& records, bool durable, Revision& revision,
+           Change& change);
+  definitions::Effects apply(const Revision& revision);
+
+  replication::Surroundings surroundings_;
+  replication::Primary& primary_;
+  IdSet unread_;
+  Revision loaded_;
+  MessageId next_id_;
+  std::uint64_t queues_made_ = 0;
+  RecordSet records_;
+  definitions::Catalog catalog_;
+  struct Stored {
+    MessageId id;
+    bool is_durable;
+  };
+  std::unordered_map<std::string, Stored> by_key_;
+};
+
+}  // namespace warren::registry

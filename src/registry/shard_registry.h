@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "registry/messages.h"
+#include "registry/registry.h"
+#include "replication/context.h"
+
+namespace warren::registry {
+
+// One shard's catalog, kept current by the keeper, and its requests to the keeper.
+class ShardRegistry final : public Registry {
+ public:
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    // The catalog has changed. With `is_whole`, whatever it lacks has been deleted on purpose.
+    virtual void on_definitions_changed(const definitions::Effects& effects, bool is_whole) = 0;
+  };
+
+  ShardRegistry(const replication::Surroundings& surroundings, Listener& listener);
+
+  const definitions::Catalog& catalog() const override { return catalog_; }
+  void submit(definitions::Request request, std::function<void(Outcome)> done) override;
+
+  replication::Position position() const { return position_; }
+  // No change has returned that this shard lacks, and none can while the node has a lease.
+  bool is_current() const;
+  bool has_unanswered() const { return !unanswered_.empty(); }
+
+  void on_message(Decoder& decoder);
+  void on_view();
+  void on_link_up(NodeId node);
+  // Runs the callbacks that are due, and says whether there were any.
+  bool run();
+
+ private:
+  struct Unanswered {
+    definitions::Request request;
+    std::function<void(Outcome)> done;
+  };
+
+  const controller::Placement& placement() const;
+  std::optional<Outcome> answer_here(const definitions::Request& request) const;
+  void subscribe();
+  void send_request(std::uint64_t number, const definitions::Request& request);
+  void apply_updates();
+
+  replication::Surroundings surroundings_;
+  Listener& listener_;
+  RecordSet records_;
+  definitions::Catalog catalog_;
+  replication::Position position_;
+  replication::Position stable_;
+  std::uint64_t counted_at_view_index_ = 0;
+
+  Epoch epoch_{};
+  std::uint64_t up_since_ = 0;
+  io::Address keeper_;
+  Token token_{};
+  bool is_welcome_ = false;
+  Fifo<Update> updates_;
+
+  std::uint64_t last_number_;
+  std::map<std::uint64_t, Unanswered> unanswered_;
+  std::vector<std::function<void()>> answered_;
+};
+
+}  // namespace warren::registry

@@ -1,0 +1,1 @@
+warren_layer(replication USES storage definitions)

@@ -1,0 +1,285 @@
+#include "replication/replicator.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/overloaded.h"
+
+namespace warren::replication {
+namespace {
+
+constexpr Duration ask_interval = 250ms;
+
+void remember_holders(std::vector<NodeId>& holders, const Placement& placement) {
+  std::erase_if(holders, [&](NodeId node) { return is_in_sync(placement, node); });
+  for (const Replica& one : placement.in_sync) holders.insert(holders.begin(), one.node);
+}
+
+}  // namespace
+
+Replicator::Replicator(const Surroundings& surroundings, storage::Store& store)
+    : context_(surroundings, store) {
+  for (const LogId log : store.logs()) recovered_.insert(log);
+}
+
+Replicator::Tracked* Replicator::find(LogId log) {
+  const auto found = logs_.find(log);
+  return found == logs_.end() ? nullptr : &found->second;
+}
+
+const Placement& Replicator::placement_of(const Tracked& tracked) const {
+  return context_.view.placement(tracked.facts.id, tracked.facts.terms.first);
+}
+
+storage::Log& Replicator::log_of(Tracked& tracked) {
+  if (tracked.log == nullptr) {
+    tracked.log = &context_.store.log(tracked.facts.id, tracked.facts.terms.durable);
+  }
+  return *tracked.log;
+}
+
+const storage::Log* Replicator::stored(LogId log) const {
+  const auto found = logs_.find(log);
+  return found == logs_.end() ? nullptr : found->second.log;
+}
+
+void Replicator::track(LogId log, LogTerms terms, Leader& leader) {
+  Tracked& tracked = logs_[log];
+  if (tracked.leader == nullptr) remember_holders(tracked.facts.holders, terms.first);
+  tracked.facts.id = log;
+  tracked.facts.terms = std::move(terms);
+  tracked.leader = &leader;
+  if (recovered_.erase(log) > 0) log_of(tracked);
+  take_part(tracked);
+}
+
+void Replicator::erase(LogId log) {
+  if (Tracked* tracked = find(log)) stop_leading(*tracked);
+  logs_.erase(log);
+  context_.schedule.forget(log);
+  context_.store.erase(log);
+}
+
+void Replicator::erase_untracked() {
+  for (const LogId log : std::exchange(recovered_, {})) context_.store.erase(log);
+}
+
+void Replicator::on_view(const controller::ViewUpdate& update, bool members_changed) {
+  if (members_changed) {
+    for (auto& [log, tracked] : logs_) take_part(tracked);
+    return;
+  }
+  for (const auto& [log, placement] : update.placed) {
+    if (Tracked* tracked = find(log)) take_part(*tracked);
+  }
+}
+
+void Replicator::take_part(Tracked& tracked) {
+  const Placement& placement = placement_of(tracked);
+  const bool in_sync = is_in_sync(placement, context_.self.node);
+  remember_holders(tracked.facts.holders, placement);
+  if (tracked.backup && tracked.backup->epoch() != placement.epoch) tracked.backup.reset();
+  if (tracked.primary && (tracked.primary->epoch() != placement.epoch || !in_sync)) {
+    stop_leading(tracked);
+  }
+  if (in_sync && placement.primary == context_.self && tracked.led != placement.epoch) {
+    start_leading(tracked);
+  }
+  if (tracked.primary) tracked.primary->on_cluster_changed();
+  // Only the primary knows whether a copy outside the in-sync set is still wanted.
+  if (!in_sync && !tracked.backup) ask_to_reopen(tracked);
+  tracked.ask_at = Instant::min();
+  context_.schedule.touch(tracked.facts.id);
+}
+
+void Replicator::start_leading(Tracked& tracked) {
+  const Placement& placement = placement_of(tracked);
+  storage::Log& log = log_of(tracked);
+  tracked.led = placement.epoch;
+  Marks marks = log.marks();
+  if (log.damaged()) {
+    if (placement.in_sync.size() > 1) return;
+    marks[lost_data_mark] = "1";
+    log::error("log {:016x} is damaged and has no other in-sync copy; it goes on with {} messages",
+               raw(tracked.facts.id), log.live().count());
+  }
+  if (log.damaged() || !log.staged().empty()) log.install(IdSet(log.live()), std::move(marks));
+  tracked.primary = std::make_unique<Primary>(context_, tracked.facts, log);
+  tracked.leader->on_lead_started(*tracked.primary);
+}
+
+void Replicator::stop_leading(Tracked& tracked) {
+  if (!tracked.primary) return;
+  tracked.leader->on_lead_ended(tracked.facts.id);
+  tracked.primary.reset();
+}
+
+std::optional<Placement> Replicator::wish_of(Tracked& tracked) {
+  const Placement& placement = placement_of(tracked);
+  const Replica self = context_.self;
+  const ClusterView& view = context_.view;
+  if (tracked.primary || !is_in_sync(placement, self.node) || !view.is_running(self)) return {};
+
+  if (log_of(tracked).damaged() && placement.in_sync.size() > 1) {
+    Placement without = placement;
+    ++without.version;
+    std::erase_if(without.in_sync, [&](Replica one) { return one.node == self.node; });
+    return without;
+  }
+  const LogFacts& facts = tracked.facts;
+  const bool gave_up = placement.primary == self;
+  if (gave_up ||
+      (!is_led(placement, view) && heir(facts.id, facts.terms, placement, view) == self.node)) {
+    return takeover(facts.id, facts.terms, placement, self, view);
+  }
+  return {};
+}
+
+void Replicator::ask_to_reopen(Tracked& tracked) {
+  tracked.backup.reset();
+  const NodeId primary = placement_of(tracked).primary.node;
+  if (tracked.log == nullptr || primary == context_.self.node) return;
+  context_.send(primary, tracked.facts.id, {}, Reopen{context_.gate.horizon()});
+}
+
+void Replicator::on_message(io::Address from, Decoder& decoder) {
+  LogId log{};
+  Token token{};
+  Message message;
+  decoder(log, token, message);
+  if (!decoder.ok()) return;
+
+  Tracked* tracked = find(log);
+  const Gate::Conversation conversation{from, io::Protocol::replication, log};
+  if (const Open* open = std::get_if<Open>(&message)) {
+    context_.gate.pass(conversation, open->horizon, tracked != nullptr || log == definitions_log,
+                       [=, this, open = *open] { on_open(from.node, log, token, open); });
+  } else if (const Reopen* reopen = std::get_if<Reopen>(&message)) {
+    context_.gate.pass(conversation, reopen->horizon, true, [=, this] {
+      Tracked* led = find(log);
+      if (led == nullptr || !led->primary) return;
+      led->primary->on_reopen(from.node);
+      context_.schedule.touch(log);
+    });
+  } else if (tracked != nullptr) {
+    on_conversation(*tracked, from.node, token, message);
+    context_.schedule.touch(log);
+  }
+}
+
+void Replicator::on_open(NodeId from, LogId log, Token token, const Open& open) {
+  Tracked* tracked = find(log);
+  if (tracked == nullptr || open.backup != context_.self.incarnation) return;
+  const Placement& placement = placement_of(*tracked);
+  if (open.epoch != placement.epoch || from != placement.primary.node) return;
+  tracked->backup =
+      std::make_unique<Backup>(context_, log, log_of(*tracked), from, open.epoch, token);
+}
+
+void Replicator::on_conversation(Tracked& tracked, NodeId from, Token token, Message& message) {
+  Primary* primary = tracked.primary.get();
+  Backup* backup =
+      tracked.backup && tracked.backup->token() == token ? tracked.backup.get() : nullptr;
+  std::visit(Overloaded{
+                 [&](const Append& append) {
+                   if (backup != nullptr) backup->on_append(append);
+                 },
+                 [&](const Stage& stage) {
+                   if (backup != nullptr) backup->on_stage(stage);
+                 },
+                 [&](Install& install) {
+                   if (backup != nullptr && !backup->on_install(std::move(install))) {
+                     ask_to_reopen(tracked);
+                   }
+                 },
+                 [&](Release release) { on_release(tracked, release); },
+                 [&](const Have& have) {
+                   if (primary != nullptr) primary->on_have(from, token, have);
+                 },
+                 [&](Progress progress) {
+                   if (primary != nullptr) primary->on_progress(from, token, progress);
+                 },
+                 [](const Open&) {},
+                 [](const Reopen&) {},
+             },
+             message);
+}
+
+void Replicator::on_release(Tracked& tracked, Release release) {
+  // The primary does not list this node, and cannot without a new Open, which would come later.
+  if (release.epoch != placement_of(tracked).epoch || tracked.primary) return;
+  tracked.backup.reset();
+  tracked.log = nullptr;
+  context_.store.erase(tracked.facts.id);
+}
+
+void Replicator::on_link_up(NodeId node) {
+  for (auto& [log, tracked] : logs_) {
+    if (tracked.primary) {
+      tracked.primary->reopen(node);
+      context_.schedule.touch(log);
+    } else if (placement_of(tracked).primary.node == node) {
+      ask_to_reopen(tracked);
+    }
+  }
+}
+
+void Replicator::on_reached(storage::Ticket ticket) {
+  for (auto& awaited = context_.awaited; !awaited.empty() && awaited.top().first <= ticket;
+       awaited.pop()) {
+    context_.schedule.touch(awaited.top().second);
+  }
+}
+
+void Replicator::on_loaded(LogId log) {
+  Tracked* tracked = find(log);
+  if (tracked == nullptr || !tracked->primary) return;
+  context_.schedule.touch(log);
+  tracked->leader->on_log_advanced(log);
+}
+
+void Replicator::on_damaged(LogId log) {
+  Tracked* tracked = find(log);
+  if (tracked == nullptr) return;
+  // A primary that went on would install its loss on the healthy copies.
+  stop_leading(*tracked);
+  ask_to_reopen(*tracked);
+  take_part(*tracked);
+}
+
+void Replicator::run(Tracked& tracked) {
+  const LogId log = tracked.facts.id;
+  if (tracked.backup) tracked.backup->report();
+  if (tracked.primary) {
+    const Index before = tracked.primary->committed();
+    tracked.primary->run();
+    if (tracked.primary->committed() != before) tracked.leader->on_log_advanced(log);
+  }
+  const Instant now = context_.clock.now();
+  if (now >= tracked.ask_at) {
+    std::optional<Placement> wish = wish_of(tracked);
+    tracked.ask_at = wish ? now + ask_interval : never;
+    if (wish) context_.proposals.placements.emplace_back(log, std::move(*wish));
+  }
+  context_.schedule.wake_at(log, tracked.ask_at);
+}
+
+bool Replicator::run() {
+  const std::vector<LogId>& due = context_.schedule.take_due(context_.clock.now());
+  for (const LogId log : due) {
+    if (Tracked* tracked = find(log)) run(*tracked);
+  }
+  for (auto& [node, budget] : context_.budgets) {
+    while (budget.bytes < CopyBudget::bytes_max && !budget.waiting.empty()) {
+      const LogId log = budget.waiting.extract(budget.waiting.begin()).value();
+      if (Tracked* tracked = find(log)) run(*tracked);
+    }
+  }
+  if (!context_.proposals.placements.empty()) {
+    context_.postbox.send({context_.self.node, control_shard}, io::Protocol::to_control,
+                          controller::ToControl{std::exchange(context_.proposals, {})});
+  }
+  return !due.empty();
+}
+
+}  // namespace warren::replication

@@ -1,0 +1,1 @@
+warren_layer(shard USES session publishing queue controller)

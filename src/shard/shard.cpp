@@ -1,0 +1,308 @@
+#include "shard/shard.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/overloaded.h"
+#include "controller/timing.h"
+#include "publishing/forwarder.h"
+#include "queue/host.h"
+#include "queue/shard_gateway.h"
+#include "registry/keeper.h"
+#include "registry/shard_registry.h"
+#include "session/sessions.h"
+
+namespace warren::shard {
+namespace {
+
+// How long clients are kept waiting without a lease before they are sent to another node.
+constexpr Duration pause_max = 5s;
+constexpr Duration closing_time_max = 2s;
+// The parts hand work to each other within a turn. This keeps a loop of them from starving sockets.
+constexpr int rounds_per_turn_max = 32;
+
+// Wires the parts of a shard together and passes each event to those that it concerns.
+class AssembledShard final : public Shard,
+                             storage::StoreListener,
+                             registry::ShardRegistry::Listener {
+ public:
+  AssembledShard(const io::Environment& environment, ShardOptions options, ShardListener& listener)
+      : options_(std::move(options)),
+        listener_(listener),
+        network_(environment.network),
+        random_(environment.seed),
+        postbox_({options_.self.node, options_.index}, environment.network),
+        around_{options_.self, environment.clock, postbox_, view_, gate_, random_},
+        registry_(around_, *this),
+        keeper_(around_, std::move(options_.first_definitions)),
+        gateway_(around_, registry_),
+        forwarder_(registry_, gateway_, environment.clock),
+        host_(around_, registry_, forwarder_),
+        sessions_({environment.clock, postbox_, registry_, gateway_}, options_.self, random_.next(),
+                  options_.sessions) {}
+
+  Status recover(const io::Environment& environment) {
+    auto store = storage::Store::open(environment, options_.index, options_.store, *this);
+    WARREN_TRY(store);
+    store_ = std::move(*store);
+    replicator_.emplace(around_, *store_);
+    return {};
+  }
+
+  std::unique_ptr<io::StreamHandler> accept(io::Stream& stream) override {
+    return sessions_.accept(stream);
+  }
+  bool serving() const override { return around_.clock.now() < serving_until(); }
+  const replication::ClusterView& view() const override { return view_; }
+  registry::Registry& registry() override { return registry_; }
+  queue::Gateway& gateway() override { return gateway_; }
+  const storage::Log* stored(LogId log) const override { return replicator_->stored(log); }
+
+  void close_clients(std::function<void()> done) override {
+    is_stopping_ = true;
+    stop_admitting("broker forced connection closure with reason 'shutdown'");
+    on_clients_closed_ = std::move(done);
+    closing_deadline_ = around_.clock.now() + closing_time_max;
+  }
+
+  void sync(std::function<void()> done) override {
+    sync_ticket_ = store_->sync_all();
+    on_synced_ = std::move(done);
+  }
+
+  void on_parcel(io::Parcel parcel) override {
+    Decoder decoder(parcel.fields, parcel.attachments);
+    while (!decoder.at_end()) {
+      io::Protocol protocol{};
+      decoder(protocol);
+      on_message(parcel.from, protocol, decoder);
+    }
+    if (!decoder.ok())
+      log::error("dropped a malformed parcel from node {:016x}", raw(parcel.from.node));
+  }
+
+  void on_link_up(NodeId node) override {
+    postbox_.discard(node);
+    replicator_->on_link_up(node);
+    keeper_.on_link_up(node);
+    registry_.on_link_up(node);
+    host_.on_link_up(node);
+    gateway_.on_link_up(node);
+  }
+
+  void on_link_down(NodeId /*node*/) override {}
+
+  Instant end_turn() override {
+    Instant next = review_service();
+    bool is_busy = true;
+    Instant clients_next = never;
+    for (int round = 0; is_busy && round < rounds_per_turn_max; ++round) {
+      clients_next = std::min(sessions_.end_turn(), forwarder_.end_turn());
+      is_busy = run_parts();
+    }
+    next = std::min(
+        {next, clients_next, review_stop(), host_.next(), replicator_->next(), store_->end_turn()});
+    postbox_.flush();
+    return is_busy ? around_.clock.now() : next;
+  }
+
+ private:
+  bool run_parts() {
+    bool is_busy = registry_.run();
+    is_busy |= gateway_.run();
+    is_busy |= take_own_parcel();
+    is_busy |= replicator_->run();
+    is_busy |= keeper_.run();
+    is_busy |= host_.run();
+    is_busy |= take_own_parcel();
+    return is_busy;
+  }
+
+  bool take_own_parcel() {
+    std::optional<io::Parcel> parcel = postbox_.take_own();
+    if (parcel) on_parcel(std::move(*parcel));
+    return parcel.has_value();
+  }
+
+  void on_message(io::Address from, io::Protocol protocol, Decoder& decoder) {
+    switch (protocol) {
+      case io::Protocol::to_queue:
+        return host_.on_message(from, decoder);
+      case io::Protocol::from_queue:
+        return gateway_.on_message(decoder);
+      case io::Protocol::replication:
+        return replicator_->on_message(from, decoder);
+      case io::Protocol::to_keeper:
+        return keeper_.on_message(from, decoder);
+      case io::Protocol::from_keeper:
+        return registry_.on_message(decoder);
+      case io::Protocol::reply:
+        return sessions_.on_reply(from, decoder);
+      case io::Protocol::from_control:
+        return on_control(from, decoder);
+      default:
+        return decoder.fail();
+    }
+  }
+
+  void on_control(io::Address from, Decoder& decoder) {
+    controller::FromControl message;
+    decoder(message);
+    if (!decoder.ok()) return;
+    std::visit(
+        Overloaded{
+            [&](const controller::ViewUpdate& update) { on_view(update); },
+            [&](controller::Lease lease) {
+              lease_until_ = Instant(lease.until_since_clock_epoch);
+              host_.trust_until(lease_until_ - controller::lease_length + controller::silence_max);
+            },
+            [&](controller::Probe) {
+              postbox_.send(from, io::Protocol::to_control,
+                            controller::ToControl{controller::ProbeAnswer{}});
+            },
+        },
+        message);
+    update_lease();
+  }
+
+  void on_view(const controller::ViewUpdate& update) {
+    const bool is_first = view_.index() == 0;
+    const std::vector<controller::Member> before = view_.members();
+    const bool members_changed = view_.apply(update, around_.clock.now());
+    if (members_changed) follow_members(before);
+    if (is_first && is_home_of(definitions_log)) {
+      replicator_->track(definitions_log,
+                         {.durable = true, .mirroring = {definitions::MirrorMode::all}}, keeper_);
+    }
+    replicator_->on_view(update, members_changed);
+    keeper_.on_view(update, members_changed);
+    if (members_changed) host_.on_members_changed();
+    gateway_.on_view(update, members_changed);
+    registry_.on_view();
+    catch_up_with_cluster();
+  }
+
+  void follow_members(const std::vector<controller::Member>& before) {
+    std::vector<io::Peer> peers;
+    for (const controller::Member& member : view_.members()) {
+      if (member.id != options_.self.node) peers.push_back({member.id, member.host, member.port});
+    }
+    network_.set_peers(peers);
+    // After a partition, TCP may back off for minutes on a link that looks healthy.
+    for (const controller::Member& old : before) {
+      const controller::Member* member = view_.member(old.id);
+      if (member == nullptr || member->up_since == old.up_since || old.up_since == 0) continue;
+      for (const io::Peer& peer : peers) {
+        if (old.id == peer.node || old.id == options_.self.node) network_.reconnect(peer.node);
+      }
+    }
+  }
+
+  void on_definitions_changed(const definitions::Effects& effects, bool is_whole) override {
+    for (const QueueId id : effects.removed_queues) {
+      if (is_home_of(id)) replicator_->erase(id);
+      gateway_.on_queue_deleted(id);
+    }
+    for (const auto* queues : {&effects.added_queues, &effects.changed_queues}) {
+      for (const QueueId id : *queues) {
+        if (!is_home_of(id)) continue;
+        const definitions::Queue& queue = *registry_.catalog().queue(id);
+        replicator_->track(id, replication::terms_of(queue.record, queue.settings), host_);
+        host_.on_settings_changed(id);
+      }
+    }
+    if (is_whole) replicator_->erase_untracked();
+    sessions_.on_definitions_changed(effects);
+    update_lease();
+    catch_up_with_cluster();
+  }
+
+  void catch_up_with_cluster() {
+    view_.prune([this](LogId log) { return registry_.catalog().queue(log) != nullptr; });
+    gate_.advance({view_.index(), registry_.position()});
+  }
+
+  bool is_home_of(LogId log) const { return shard_of(log, options_.shard_count) == options_.index; }
+
+  Instant serving_until() const { return registry_.is_current() ? lease_until_ : Instant::min(); }
+  void update_lease() { sessions_.set_lease(serving_until()); }
+
+  Instant review_service() {
+    const Instant now = around_.clock.now();
+    if (is_stopping_) return never;
+    if (serving()) {
+      give_up_at_ = never;
+      if (!std::exchange(is_admitting_, true)) listener_.on_admitting(options_.index, true);
+      return lease_until_;
+    }
+    if (!is_admitting_) return never;
+    give_up_at_ = std::min(give_up_at_, now + pause_max);
+    if (now < give_up_at_) return give_up_at_;
+    stop_admitting("this node has lost touch with the majority of its cluster");
+    return never;
+  }
+
+  void stop_admitting(std::string_view reason) {
+    if (std::exchange(is_admitting_, false)) listener_.on_admitting(options_.index, false);
+    sessions_.close_all(reason);
+  }
+
+  Instant review_stop() {
+    if (on_synced_ && store_->reached() >= sync_ticket_) std::exchange(on_synced_, {})();
+    if (!on_clients_closed_) return never;
+    const bool is_quiet =
+        sessions_.idle() && !gateway_.has_uncommitted() && !registry_.has_unanswered();
+    if (!is_quiet && around_.clock.now() < closing_deadline_) return closing_deadline_;
+    std::exchange(on_clients_closed_, {})();
+    return around_.clock.now();
+  }
+
+  void on_reached(storage::Ticket ticket) override { replicator_->on_reached(ticket); }
+  void on_loaded(LogId log) override { replicator_->on_loaded(log); }
+  void on_disk_failed(const Error& error) override { listener_.on_disk_failed(error); }
+  void on_damaged(LogId log, const IdSet& lost) override {
+    const definitions::Queue* queue = registry_.catalog().queue(log);
+    log::error("{} messages of {} failed their checksum on this node's disk", lost.count(),
+               queue == nullptr ? fmt::format("log {:016x}", raw(log))
+                                : fmt::format("queue '{}' in vhost '{}'", queue->record.name,
+                                              queue->record.vhost));
+    replicator_->on_damaged(log);
+  }
+
+  ShardOptions options_;
+  ShardListener& listener_;
+  io::Network& network_;
+  Random random_;
+  io::Postbox postbox_;
+  replication::ClusterView view_;
+  replication::Gate gate_;
+  replication::Surroundings around_;
+  std::unique_ptr<storage::Store> store_;
+  std::optional<replication::Replicator> replicator_;
+  registry::ShardRegistry registry_;
+  registry::Keeper keeper_;
+  queue::ShardGateway gateway_;
+  publishing::Forwarder forwarder_;
+  queue::Host host_;
+  session::Sessions sessions_;
+
+  Instant lease_until_ = Instant::min();
+  Instant give_up_at_ = never;
+  bool is_admitting_ = false;
+  bool is_stopping_ = false;
+  Instant closing_deadline_ = never;
+  std::function<void()> on_clients_closed_;
+  storage::Ticket sync_ticket_{};
+  std::function<void()> on_synced_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Shard>> Shard::open(const io::Environment& environment, ShardOptions options,
+                                           ShardListener& listener) {
+  auto shard = std::make_unique<AssembledShard>(environment, std::move(options), listener);
+  WARREN_TRY(shard->recover(environment));
+  return std::unique_ptr<Shard>(std::move(shard));
+}
+
+}  // namespace warren::shard
