@@ -1,0 +1,1 @@
+warren_tests(storage USES storage fakes)
