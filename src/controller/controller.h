@@ -40,6 +40,7 @@ struct ClusterStatus {
   std::vector<Member> members;
   std::vector<NodeId> voters;
   std::optional<NodeId> leader;
+  std::uint64_t term = 0;     // Rises with each election.
   bool has_majority = false;  // It follows a leader, or leads.
   bool has_lease = false;
   // Without a majority: the names of the voters that this node cannot hear.

@@ -60,7 +60,8 @@ struct ViewUpdate {
 };
 
 // The node may serve clients until this time on its own clock, if it is in the definitions' in-sync
-// set. It follows every ViewUpdate that was committed when it was granted.
+// set. It follows every ViewUpdate that was committed when it was granted. Each replaces the one
+// before; a node that is leaving gets one that has already run out.
 struct Lease {
   Duration until_since_clock_epoch{};
 };

@@ -59,9 +59,10 @@ class World {
   bool is_running(Machine machine) const;
 
   // Ends the process and destroys its actors. The page cache survives, and its peers' links break.
+  // A worker's job may have got as far as its first sync. It ends FakeDisk::fail_syncs.
   void kill(Machine machine);
   // Like `kill`, but unsynced writes are lost, a worker's job may be half done, and the peers hear
-  // nothing until the machine starts again.
+  // nothing until the machine starts again. It also follows a job in which FakeDisk's power failed.
   void cut_power(Machine machine);
   // Freezes the process, or one of its loops. Its clock runs on, and its events wait.
   void pause(Machine machine);

@@ -1,0 +1,1 @@
+warren_layer(controller USES base io raft)

@@ -1,0 +1,351 @@
+#include "controller/controller.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+#include "base/overloaded.h"
+#include "controller/contacts.h"
+#include "controller/identity.h"
+#include "controller/overseer.h"
+#include "controller/requests.h"
+#include "controller/shard_feed.h"
+#include "controller/timing.h"
+#include "controller/votes.h"
+#include "io/postbox.h"
+#include "raft/journal.h"
+#include "raft/node.h"
+#include "raft/timing.h"
+
+namespace warren::controller {
+namespace {
+
+// The log is compacted once it outgrows both this and the snapshot.
+constexpr std::size_t compaction_bytes_least = std::size_t{64} << 10;
+
+const char* presence_name(Presence presence) {
+  if (presence == Presence::up) return "up";
+  return presence == Presence::down ? "down" : "fenced";
+}
+
+// Wires the parts together, and gives each its share of a turn.
+class RunningController final : public Controller {
+ public:
+  RunningController(const io::Environment& environment, Options options, raft::Journal journal,
+                    Boot boot)
+      : clock_(environment.clock),
+        worker_(environment.log_worker),
+        on_disk_failed_(std::move(options.on_disk_failed)),
+        cluster_(boot.identity.cluster),
+        self_{boot.identity.id, boot.identity.incarnation},
+        postbox_({self_.node, control_shard}, environment.network),
+        journal_(std::move(journal)),
+        raft_(self_.node, std::move(boot.stored), environment.seed, now()),
+        members_(std::move(boot.members)),
+        boot_index_(raft_.log().last().index),
+        contacts_(self_, {options.host, options.port, options.shard_count}, environment.network),
+        feed_(self_, options.shard_count, postbox_),
+        admissions_(cluster_) {
+    contacts_.introduce(members_, now());
+  }
+
+  Replica self() const override { return self_; }
+
+  ClusterStatus status() const override {
+    ClusterStatus status{.cluster = cluster_,
+                         .members = members_,
+                         .voters = raft_.log().voters().nodes,
+                         .leader = failure_ ? std::nullopt : raft_.leader(now()),
+                         .term = raw(raft_.term()),
+                         .has_lease = feed_.has_lease(now())};
+    status.has_majority = status.leader.has_value();
+    if (status.has_majority) return status;
+    for (const Member& member : members_) {
+      const bool may_vote = status.voters.empty() || raft_.log().voters().contains(member.id);
+      if (may_vote && !contacts_.is_reachable(member.id)) status.waiting_for.push_back(member.name);
+    }
+    return status;
+  }
+
+  void admit(std::string name, std::string host, std::uint16_t port, NodeType type, NodeId id,
+             std::function<void(Result<Invitation>)> done) override {
+    admissions_.add({id, std::move(name), std::move(host), port, type}, std::move(done), now());
+  }
+
+  void leave(std::function<void()> done) override {
+    on_left_.push_back(std::move(done));
+    if (leave_by_) return;
+    leave_by_ = now() + leave_timeout;
+    feed_.give_up_lease();
+  }
+
+  void on_parcel(io::Parcel parcel) override {
+    Decoder decoder(parcel.fields, parcel.attachments);
+    const bool is_local = parcel.from.node == self_.node;
+    while (!failure_ && !decoder.at_end()) {
+      io::Protocol protocol{};
+      decoder(protocol);
+      if (protocol == io::Protocol::controller && !is_local) {
+        Envelope envelope;
+        decoder(envelope);
+        if (decoder.ok()) on_envelope(parcel.from.node, envelope);
+      } else if (protocol == io::Protocol::to_control && is_local) {
+        ToControl message;
+        decoder(message);
+        if (decoder.ok()) on_shard_message(parcel.from.shard, message);
+      } else {
+        decoder.fail();
+      }
+    }
+    if (!decoder.ok()) log::warning("Ignored a malformed message to the controller");
+  }
+
+  void on_link_up(NodeId node) override {
+    contacts_.on_link_up(node);
+    raft_.on_link_up(node, now());
+    if (raft_.leader(now()) == node) lease_asked_in_.reset();
+  }
+
+  void on_link_down(NodeId node) override {
+    contacts_.on_link_down(node);
+    raft_.on_link_down(node, now());
+  }
+
+  Instant end_turn() override {
+    const Instant time = now();
+    if (!failure_) {
+      excuse_stall(time);
+      raft_.tick(time);
+      if (const Status applied = apply_committed(time); !applied) fail(applied.error());
+    }
+    if (failure_) return stay_silent();
+    exchange_heartbeats(time);
+    appoint_overseer(time);
+    ask_for_lease(time);
+    if (overseer_) lead(time);
+    feed_.pass_on_leases(state_.index(), time);
+    const bool is_current = feed_.has_begun() && raft_.leader(time);
+    admissions_.tick(is_current ? &state_ : nullptr, requests_, time);
+    pass_on_requests(time);
+    for (raft::Outgoing& out : raft_.take_messages()) send(out.to, std::move(out.message));
+    start_write();
+    postbox_.flush();
+    finish_leaving(time);
+    return next_turn_at_ = std::min(raft_.deadline(), contacts_.deadline());
+  }
+
+ private:
+  Instant now() const { return clock_.now(); }
+
+  void send(NodeId to, Envelope::Body body) {
+    if (to == self_.node) {
+      on_message(self_, body);
+    } else {
+      postbox_.send({to, control_shard}, io::Protocol::controller,
+                    Envelope{cluster_, self_.incarnation, std::move(body)});
+    }
+  }
+
+  void on_envelope(NodeId from, Envelope& envelope) {
+    const Replica sender{from, envelope.sender};
+    if (envelope.cluster != cluster_ || !contacts_.is_current(sender)) return;
+    on_message(sender, envelope.body);
+  }
+
+  void on_message(Replica sender, Envelope::Body& body) {
+    std::visit(
+        Overloaded{
+            [&](Heartbeat& beat) { contacts_.on_heartbeat(sender, std::move(beat), now()); },
+            [&](raft::Message& message) { raft_.receive(sender.node, std::move(message), now()); },
+            [&](Request& request) { requests_.add(std::move(request), now()); },
+            [&](const LeaseRequest& request) {
+              appoint_overseer(now());
+              if (overseer_) overseer_->on_lease_request(sender, request);
+            },
+            [&](const LeaseGrant& grant) { feed_.on_grant(grant); },
+            [&](const Farewell& farewell) { has_left_ |= leave_by_ && farewell.to == self_; },
+        },
+        body);
+  }
+
+  void on_shard_message(ShardIndex shard, ToControl& message) {
+    std::visit(Overloaded{
+                   [&](ProbeAnswer&) { feed_.on_probe_answer(shard); },
+                   [&](auto& request) { requests_.add(std::move(request), now()); },
+               },
+               message);
+  }
+
+  // A process that was frozen, or starved of CPU, has not read what the others sent meanwhile.
+  void excuse_stall(Instant time) {
+    if (time - raft::heartbeat_interval <= next_turn_at_) return;
+    contacts_.excuse(time - next_turn_at_, time);
+    feed_.excuse(time - next_turn_at_);
+  }
+
+  Status apply_committed(Instant time) {
+    const raft::Log& entries = raft_.log();
+    if (state_.index() < entries.base()) WARREN_TRY(state_.restore(entries.snapshot()));
+    while (state_.index() < raft_.commit())
+      WARREN_TRY(state_.apply(entries.at(state_.index() + 1)));
+    if (const auto changes = state_.take_changes()) {
+      adopt_members(time);
+      feed_.publish(state_, *changes);
+    }
+    const std::size_t limit = std::max(compaction_bytes_least, entries.snapshot().state.size());
+    if (entries.bytes_through(state_.index()) > limit) raft_.compact(state_.index(), state_.save());
+    return {};
+  }
+
+  void adopt_members(Instant time) {
+    std::vector<NodeId> ids;
+    for (const Member& member : state_.members()) ids.push_back(member.id);
+    raft_.set_learners(std::move(ids), time);
+    contacts_.introduce(state_.members(), time);
+    if (feed_.has_begun()) log_presence_changes();
+    // Until the log has been replayed, what was read at the start is the better guess.
+    const Member* own = state_.member(self_.node);
+    if (own != nullptr && (state_.index() >= boot_index_ || replica_of(*own) == self_)) {
+      members_ = state_.members();
+    }
+  }
+
+  void log_presence_changes() const {
+    for (const Member& before : members_) {
+      const Member* after = state_.member(before.id);
+      if (after == nullptr) continue;
+      if (after->presence != before.presence || after->up_since != before.up_since) {
+        log::info("Node {} is {}", after->name, presence_name(after->presence));
+      }
+    }
+  }
+
+  Condition condition(Instant time) const {
+    if (leave_by_) return has_left_ ? Condition::left : Condition::leaving;
+    return feed_.is_stuck(time) ? Condition::stuck : Condition::working;
+  }
+
+  void exchange_heartbeats(Instant time) {
+    feed_.probe(time);
+    if (feed_.has_begun()) contacts_.retain(state_);
+    const Condition current = condition(time);
+    if (current == Condition::stuck && contacts_.own_heartbeat().condition != current) {
+      log::error("A shard has not answered for {} s, so this node stops serving until it does",
+                 probe_patience / 1s);
+    }
+    for (const NodeId node : contacts_.tick(current, time)) send(node, contacts_.own_heartbeat());
+  }
+
+  void appoint_overseer(Instant time) {
+    if (raft_.leading() == nullptr) {
+      overseer_.reset();
+    } else if (!overseer_ || overseer_->term() != raft_.term()) {
+      log::debug("This node leads the controller in term {}", raw(raft_.term()));
+      overseer_.emplace(raft_, state_, contacts_, time);
+    }
+  }
+
+  void ask_for_lease(Instant time) {
+    const auto leader = raft_.leader(time);
+    if (!leader || condition(time) != Condition::working) return;
+    if (lease_asked_in_ == raft_.term() && time < lease_asked_at_ + lease_renewal_interval) return;
+    lease_asked_in_ = raft_.term();
+    lease_asked_at_ = time;
+    send(*leader, LeaseRequest{time.time_since_epoch()});
+  }
+
+  void lead(Instant time) {
+    for (const LeaseGrant& grant : overseer_->tick(time)) send(grant.to.node, grant);
+    for (const Replica leaver : Votes(self_.node, raft_, state_, contacts_).arrange(time)) {
+      send(leaver.node, Farewell{leaver});
+    }
+  }
+
+  void pass_on_requests(Instant time) {
+    requests_.expire(time);
+    const auto leader = raft_.leader(time);
+    if (!leader) return;
+    while (leader != self_.node || (raft_.is_established() && raft_.can_propose())) {
+      auto request = requests_.take();
+      if (!request) return;
+      if (leader != self_.node) {
+        send(*leader, std::move(*request));
+      } else if (const auto command = command_for(std::move(*request), state_)) {
+        raft_.propose(encoded(*command));
+      }
+    }
+  }
+
+  void start_write() {
+    auto write = raft_.take_write();
+    if (!write) return;
+    const auto outcome = std::make_shared<Status>();
+    worker_.submit([this, outcome, job = std::move(*write)] { *outcome = journal_.write(job); },
+                   [this, outcome] {
+                     if (*outcome) {
+                       raft_.on_written(now());
+                     } else {
+                       fail(outcome->error());
+                     }
+                   });
+  }
+
+  // Without a majority nothing can be handed over, so there is nothing to wait for.
+  void finish_leaving(Instant time) {
+    if (!leave_by_) return;
+    has_left_ |=
+        failure_ || time >= *leave_by_ || !contacts_.reaches_majority(raft_.log().voters());
+    if (!has_left_) return;
+    for (const auto& done : std::exchange(on_left_, {})) done();
+  }
+
+  void fail(const Error& error) {
+    if (failure_) return;
+    failure_ = error;
+    if (on_disk_failed_) on_disk_failed_(error);
+  }
+
+  Instant stay_silent() {
+    admissions_.fail_all(*failure_);
+    finish_leaving(now());
+    return never;
+  }
+
+  io::Clock& clock_;
+  io::Worker& worker_;
+  std::function<void(const Error&)> on_disk_failed_;
+  const ClusterId cluster_;
+  const Replica self_;
+  io::Postbox postbox_;
+  raft::Journal journal_;  // Only the worker touches it.
+  raft::Node raft_;
+  State state_;
+  std::vector<Member> members_;
+  raft::Index boot_index_;
+  Contacts contacts_;
+  ShardFeed feed_;
+  RequestQueue requests_;
+  Admissions admissions_;
+  std::optional<Overseer> overseer_;
+
+  Instant next_turn_at_ = never;
+  std::optional<raft::Term> lease_asked_in_;
+  Instant lease_asked_at_;
+  std::optional<Instant> leave_by_;
+  bool has_left_ = false;
+  std::vector<std::function<void()>> on_left_;
+  std::optional<Error> failure_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Controller>> Controller::open(const io::Environment& environment,
+                                                     Options options) {
+  raft::Journal journal(environment.files, controller_folder);
+  auto boot = begin_incarnation(environment.files, options, environment.seed, journal);
+  WARREN_TRY(boot);
+  return std::make_unique<RunningController>(environment, std::move(options), std::move(journal),
+                                             std::move(*boot));
+}
+
+}  // namespace warren::controller

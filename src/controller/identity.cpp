@@ -1,0 +1,135 @@
+#include "controller/identity.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/codec.h"
+#include "base/random.h"
+#include "controller/state.h"
+#include "raft/records.h"
+
+namespace warren::controller {
+namespace {
+
+constexpr const char* identity_file = "identity";
+constexpr raft::FileFormat identity_format{.magic = "WRN-NODE", .version = 1};
+
+bool lists(const std::vector<std::string>& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+Result<std::optional<Identity>> read_identity(io::FileSystem& files) {
+  const std::string path = fmt::format("{}/{}", controller_folder, identity_file);
+  WARREN_TRY(files.make_folder(controller_folder));
+  const auto names = files.list(controller_folder);
+  WARREN_TRY(names);
+  if (!lists(*names, identity_file)) {
+    if (!lists(*names, raft::Journal::file_name)) return std::nullopt;
+    return Error{fmt::format("{} is missing from a data folder that has been used", path)};
+  }
+  const auto contents = io::read_file(files, path);
+  WARREN_TRY(contents);
+  const auto records = raft::parse_records(identity_format, *contents, path);
+  WARREN_TRY(records);
+  auto identity = decoded<Identity>(records->payloads.front());
+  if (!identity) return Error{fmt::format("{} is damaged", path)};
+  return identity;
+}
+
+Status write_identity(io::FileSystem& files, const Identity& identity) {
+  return io::replace_file(files, controller_folder, identity_file,
+                          raft::first_record(identity_format, encoded(identity)));
+}
+
+Result<Identity> read_or_create_identity(io::FileSystem& files, const std::string& name,
+                                         std::uint64_t seed) {
+  auto found = read_identity(files);
+  WARREN_TRY(found);
+  if (std::optional<Identity>& owner = *found) {
+    if (owner->name == name) return std::move(*owner);
+    return Error{fmt::format("the data folder belongs to node {}, not to {}", owner->name, name)};
+  }
+  Random random(seed);
+  Identity identity{.cluster = ClusterId{random.next()},
+                    .id = NodeId{std::max<std::uint64_t>(random.next(), 1)},
+                    .name = name};
+  WARREN_TRY(write_identity(files, identity));
+  return identity;
+}
+
+raft::Stored first_journal(const Identity& identity, const Options& options) {
+  if (!identity.invited_with.empty()) return {};
+  return {.snapshot = State::found({.id = identity.id,
+                                    .name = identity.name,
+                                    .host = options.host,
+                                    .port = options.port,
+                                    .incarnation = Incarnation{1},
+                                    .shard_count = options.shard_count})};
+}
+
+Result<std::vector<Member>> latest_members(const Identity& identity, const raft::Stored& stored) {
+  if (stored.snapshot.last.index == 0) return identity.invited_with;
+  State state;
+  WARREN_TRY(state.restore(stored.snapshot));
+  for (const raft::Entry& entry : stored.entries) WARREN_TRY(state.apply(entry));
+  // The first snapshot that a new member gets may be older than its admission.
+  return state.member(identity.id) != nullptr ? state.members() : identity.invited_with;
+}
+
+}  // namespace
+
+Result<Boot> begin_incarnation(io::FileSystem& files, const Options& options, std::uint64_t seed,
+                               raft::Journal& journal) {
+  auto identity = read_or_create_identity(files, options.name, seed);
+  WARREN_TRY(identity);
+  if (identity->incarnation == Incarnation{}) {
+    WARREN_TRY(journal.write(first_journal(*identity, options)));
+  }
+  auto stored = journal.recover();
+  WARREN_TRY(stored);
+  auto members = latest_members(*identity, *stored);
+  WARREN_TRY(members);
+  identity->incarnation = successor(identity->incarnation);
+  WARREN_TRY(write_identity(files, *identity));
+  return Boot{std::move(*identity), std::move(*stored), std::move(*members)};
+}
+
+Result<NodeId> Controller::identify(io::FileSystem& files, const std::string& name,
+                                    std::uint64_t seed) {
+  const auto identity = read_or_create_identity(files, name, seed);
+  WARREN_TRY(identity);
+  return identity->id;
+}
+
+Status Controller::accept_invitation(io::FileSystem& files, const Invitation& invitation) {
+  const std::vector<Member>& members = invitation.members;
+  const auto invited = std::find_if(members.begin(), members.end(), [&](const Member& member) {
+    return member.id == invitation.id;
+  });
+  if (invited == members.end()) return Error{"the invitation does not list the invited node"};
+  const auto owner = read_identity(files);
+  WARREN_TRY(owner);
+  if (*owner) {
+    return Error{fmt::format("the data folder still belongs to node {}", (*owner)->name)};
+  }
+  return write_identity(files, {.cluster = invitation.cluster,
+                                .id = invitation.id,
+                                .name = invited->name,
+                                .invited_with = members});
+}
+
+Result<std::vector<Member>> Controller::stored_members(io::FileSystem& files) {
+  const auto found = read_identity(files);
+  WARREN_TRY(found);
+  const std::optional<Identity>& identity = *found;
+  if (!identity) return std::vector<Member>();
+  if (identity->incarnation == Incarnation{}) return identity->invited_with;
+  const auto stored = raft::Journal(files, controller_folder).read();
+  WARREN_TRY(stored);
+  return latest_members(*identity, *stored);
+}
+
+}  // namespace warren::controller

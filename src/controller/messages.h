@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "controller/controller.h"
+#include "controller/state.h"
+#include "raft/types.h"
+
+// What controllers say to each other, under Protocol::controller.
+namespace warren::controller {
+
+enum class Condition : std::uint8_t {
+  working,
+  stuck,    // One of its shards has stopped answering.
+  leaving,  // It has closed its clients, and waits for a Farewell.
+  left,
+};
+
+// From every node to every other, at each interval and whenever it changes.
+struct Heartbeat {
+  std::string host;
+  std::uint16_t port = 0;
+  std::uint16_t shard_count = 0;
+  Condition condition = Condition::working;
+  std::vector<NodeId> hears;  // Sorted. The sender cannot hear, or has no link to, anyone else.
+  friend bool operator==(const Heartbeat&, const Heartbeat&) = default;
+};
+
+// A command that any node may ask the leader for.
+using Request = std::variant<Admit, Place, Forget>;
+
+struct LeaseRequest {
+  Duration asked_at{};  // On the sender's clock.
+};
+
+struct LeaseGrant {
+  Replica to;
+  Duration asked_at{};
+  raft::Index commit = 0;  // The lease counts only once this much is applied.
+};
+
+// The cluster can do without this node now.
+struct Farewell {
+  Replica to;
+};
+
+struct Envelope {
+  using Body = std::variant<Heartbeat, raft::Message, Request, LeaseRequest, LeaseGrant, Farewell>;
+  ClusterId cluster{};
+  Incarnation sender{};
+  Body body;
+};
+
+}  // namespace warren::controller

@@ -1,0 +1,130 @@
+#include "controller/overseer.h"
+
+#include <algorithm>
+
+#include "base/codec.h"
+#include "controller/timing.h"
+#include "controller/votes.h"
+
+namespace warren::controller {
+
+Overseer::Overseer(raft::Node& raft, const State& state, const Contacts& contacts, Instant now)
+    : raft_(raft), state_(state), contacts_(contacts), term_(raft.term()), elected_at_(now) {}
+
+void Overseer::on_lease_request(Replica from, const LeaseRequest& request) {
+  watches_[from.node].asked = AskedLease{from, request.asked_at, raft_.start_round()};
+}
+
+std::vector<LeaseGrant> Overseer::tick(Instant now) {
+  if (!raft_.is_established()) return {};
+  for (auto& [node, watch] : watches_) {
+    if (watch.lease_over_at == never) watch.lease_over_at = now + lease_length + lease_drift_margin;
+  }
+  track_cuts(now);
+  // A leader that has lost the majority is itself the one that is cut off.
+  if (contacts_.reaches_majority(raft_.log().voters())) {
+    for (const Member& member : state_.members()) {
+      if (is_settled(member.id)) review(member, now);
+    }
+    bench_for_old_cuts(now);
+  }
+  std::vector<LeaseGrant> grants;
+  for (const Member& member : state_.members()) {
+    if (const auto granted = grant(member)) grants.push_back(*granted);
+  }
+  return grants;
+}
+
+bool Overseer::is_working(NodeId node) const {
+  return contacts_.is_reachable(node) &&
+         contacts_.heartbeat_of(node).condition == Condition::working;
+}
+
+bool Overseer::is_up_and_working(const Member& member) const {
+  return member.presence == Presence::up && is_working(member.id) &&
+         contacts_.running(member.id) == replica_of(member);
+}
+
+void Overseer::propose(NodeId about, const Command& command) {
+  if (raft_.can_propose()) watches_[about].proposed = raft_.propose(encoded(command));
+}
+
+void Overseer::review(const Member& member, Instant now) {
+  const NodeId node = member.id;
+  if (is_up_and_working(member)) return;
+  if (contacts_.is_stopping(node)) {
+    const Replica leaver = contacts_.running(node);
+    if (!state_.has_departed(leaver)) propose(node, Depart{leaver});
+  } else if (may_come_up(member, now)) {
+    const Heartbeat& said = contacts_.heartbeat_of(node);
+    propose(node, MarkUp{contacts_.running(node), said.host, said.port, said.shard_count});
+  } else if (member.presence == Presence::up) {
+    const bool in_grace = !contacts_.was_ever_reachable(node) && now < elected_at_ + start_grace;
+    if (!in_grace) propose(node, MarkDown{replica_of(member)});
+  } else if (member.presence == Presence::down && now >= watches_[node].lease_over_at) {
+    propose(node, Fence{replica_of(member)});
+  }
+}
+
+bool Overseer::may_come_up(const Member& member, Instant now) {
+  const NodeId node = member.id;
+  if (!is_working(node)) return false;
+  const Replica running = contacts_.running(node);
+  if (running.incarnation < member.incarnation || state_.has_departed(running)) return false;
+  std::optional<Instant>& probation_over_at = watches_[node].probation_over_at;
+  if (running.incarnation == member.incarnation) {
+    const bool is_cut =
+        std::any_of(state_.members().begin(), state_.members().end(), [&](const Member& other) {
+          return other.id != node && is_up_and_working(other) && contacts_.is_cut(node, other.id);
+        });
+    if (is_cut && probation_over_at) probation_over_at = now + cut_link_probation;
+    if (is_cut || now < probation_over_at.value_or(now)) return false;
+    if (raft_.leading()->received_by(node) < raft_.commit()) return false;
+  }
+  probation_over_at.reset();
+  return true;
+}
+
+void Overseer::track_cuts(Instant now) {
+  std::map<Cut, Instant> cuts;
+  for (const Member& one : state_.members()) {
+    if (!is_up_and_working(one)) continue;
+    for (const Member& other : state_.members()) {
+      if (other.id <= one.id || !is_up_and_working(other)) continue;
+      if (!contacts_.is_cut(one.id, other.id)) continue;
+      const Cut cut{one.id, other.id};
+      const auto known = cuts_.find(cut);
+      cuts[cut] = known != cuts_.end() ? known->second : now;
+    }
+  }
+  cuts_ = std::move(cuts);
+}
+
+std::size_t Overseer::count_cuts(NodeId node) const {
+  return std::count_if(cuts_.begin(), cuts_.end(), [node](const auto& known) {
+    return known.first.first == node || known.first.second == node;
+  });
+}
+
+void Overseer::bench_for_old_cuts(Instant now) {
+  for (const auto& [cut, since] : cuts_) {
+    const auto [one, other] = cut;
+    if (now - since < cut_link_patience || !is_settled(one) || !is_settled(other)) continue;
+    const NodeId benched = count_cuts(one) > count_cuts(other) ? one : other;
+    watches_[benched].probation_over_at = now + cut_link_probation;
+    propose(benched, MarkDown{contacts_.running(benched)});
+  }
+}
+
+std::optional<LeaseGrant> Overseer::grant(const Member& member) {
+  Watch& watch = watches_[member.id];
+  if (!watch.asked || watch.asked->by != replica_of(member)) return std::nullopt;
+  if (!is_settled(member.id) || !is_up_and_working(member)) return std::nullopt;
+  if (lacks_vote(raft_.log().voters_at(raft_.commit()), member.id)) return std::nullopt;
+  if (!raft_.leading()->is_confirmed(watch.asked->round)) return std::nullopt;
+  const AskedLease asked = *std::exchange(watch.asked, std::nullopt);
+  watch.lease_over_at = never;
+  return LeaseGrant{.to = asked.by, .asked_at = asked.asked_at, .commit = raft_.commit()};
+}
+
+}  // namespace warren::controller

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "base/time.h"
+#include "controller/controller.h"
+#include "controller/messages.h"
+#include "controller/state.h"
+
+namespace warren::controller {
+
+// Requests on their way to the leader, in order, merged and cut into batches that each make one
+// entry. They wait out a change of leader; the oldest go when they are too old or too many.
+class RequestQueue {
+ public:
+  void add(Request request, Instant now);
+  void expire(Instant now);
+  std::optional<Request> take();
+
+ private:
+  struct Batch {
+    Request request;
+    Instant since;
+  };
+
+  template <class Kind, class Item>
+  void add_items(std::vector<Item> Kind::*list, Kind& request, Instant now);
+
+  std::deque<Batch> batches_;
+};
+
+// The command for a request, without the placements that have been overtaken; empty if that is all.
+std::optional<Command> command_for(Request request, const State& state);
+
+// The calls to Controller::admit that are not answered yet.
+class Admissions {
+ public:
+  using Done = std::function<void(Result<Invitation>)>;
+
+  explicit Admissions(ClusterId cluster) : cluster_(cluster) {}
+
+  void add(Member newcomer, Done done, Instant now);
+  // `state` is null unless this node is in touch with a leader and has caught up since it started.
+  void tick(const State* state, RequestQueue& requests, Instant now);
+  void fail_all(const Error& error);
+
+ private:
+  struct Waiting {
+    Member newcomer;
+    Done done;
+    Instant ask_at;
+    Instant give_up_at;
+  };
+
+  std::optional<Result<Invitation>> outcome(const Waiting& waiting, const State* state,
+                                            Instant now) const;
+
+  ClusterId cluster_;
+  std::vector<Waiting> waiting_;
+};
+
+}  // namespace warren::controller

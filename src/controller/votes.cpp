@@ -1,0 +1,86 @@
+#include "controller/votes.h"
+
+#include <algorithm>
+
+namespace warren::controller {
+
+std::vector<Replica> Votes::arrange(Instant now) {
+  if (!raft_.can_change_voters() || !contacts_.reaches_majority(voters())) return {};
+  if (const auto promoted = next_to_promote()) {
+    raft_.add_voter(*promoted, now);
+    return {};
+  }
+  if (!all_leavers_departed()) return {};
+  if (const auto next_leader = contacts_.is_stopping(self_) ? heir() : std::nullopt) {
+    raft_.transfer_to(*next_leader, now);
+    return {};
+  }
+  std::vector<Replica> leavers = waiting_leavers();
+  // When all stop together they keep their votes, so that any majority can start again.
+  if (leavers.empty() || !anyone_stays()) return leavers;
+  if (voters().majority([this](NodeId node) { return stays(node); })) return leavers;
+  if (const auto demoted = next_to_demote()) raft_.remove_voter(*demoted, now);
+  return {};
+}
+
+bool Votes::stays(NodeId node) const {
+  return contacts_.is_reachable(node) && !contacts_.is_stopping(node) &&
+         !state_.has_departed(contacts_.running(node));
+}
+
+bool Votes::anyone_stays() const {
+  return std::any_of(state_.members().begin(), state_.members().end(),
+                     [this](const Member& member) { return stays(member.id); });
+}
+
+bool Votes::all_leavers_departed() const {
+  return std::all_of(state_.members().begin(), state_.members().end(), [this](const Member& one) {
+    return !contacts_.is_stopping(one.id) || state_.has_departed(contacts_.running(one.id));
+  });
+}
+
+std::vector<Replica> Votes::waiting_leavers() const {
+  std::vector<Replica> leavers;
+  for (const Replica leaver : state_.departed()) {
+    if (contacts_.is_reachable(leaver.node) && contacts_.running(leaver.node) == leaver &&
+        contacts_.heartbeat_of(leaver.node).condition == Condition::leaving) {
+      leavers.push_back(leaver);
+    }
+  }
+  return leavers;
+}
+
+// A node counts towards the majority only once it has shown that its disk keeps up.
+std::optional<NodeId> Votes::next_to_promote() const {
+  for (const Member& member : state_.members()) {
+    if (lacks_vote(voters(), member.id) && member.presence == Presence::up && stays(member.id) &&
+        raft_.leading()->durable_on(member.id) >= member.up_since) {
+      return member.id;
+    }
+  }
+  return std::nullopt;
+}
+
+// The absent first, and then the earliest leavers, which may have been told to stop already.
+std::optional<NodeId> Votes::next_to_demote() const {
+  for (const NodeId voter : voters().nodes) {
+    if (!contacts_.is_reachable(voter)) return voter;
+  }
+  for (const Replica leaver : state_.departed()) {
+    const NodeId node = leaver.node;
+    if (node != self_ && voters().contains(node) && !stays(node)) return node;
+  }
+  return std::nullopt;
+}
+
+std::optional<NodeId> Votes::heir() const {
+  const raft::Leader& leader = *raft_.leading();
+  std::optional<NodeId> best;
+  for (const NodeId voter : voters().nodes) {
+    if (stays(voter) && (!best || leader.durable_on(voter) > leader.durable_on(*best)))
+      best = voter;
+  }
+  return best;
+}
+
+}  // namespace warren::controller

@@ -1,0 +1,1 @@
+warren_layer(raft USES base io)

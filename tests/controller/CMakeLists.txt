@@ -1,0 +1,1 @@
+warren_tests(controller USES controller fakes)
