@@ -1,0 +1,1 @@
+warren_layer(config USES base runtime)

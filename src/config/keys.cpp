@@ -1,0 +1,274 @@
+#include "config/keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "config/text.h"
+
+namespace warren::config {
+namespace {
+
+struct Assignment {
+  Settings& settings;
+  const Entry& entry;
+  std::string name;  // What the `*` of the key's pattern stands for.
+
+  Status text(std::string& into) const {
+    into = entry.value;
+    return {};
+  }
+
+  template <class Number>
+  Status number(Number& into, std::uint64_t least = 0,
+                std::uint64_t most = std::numeric_limits<Number>::max()) const {
+    const auto parsed = parse_number(entry.value, least, most);
+    if (!parsed) return parsed.error();
+    into = static_cast<Number>(*parsed);
+    return {};
+  }
+
+  Status milliseconds(Duration& into) const {
+    constexpr std::uint64_t ten_years_ms = 315'360'000'000;
+    std::int64_t count = 0;
+    WARREN_TRY(number(count, 1, ten_years_ms));
+    into = std::chrono::milliseconds(count);
+    return {};
+  }
+
+  // For `list.name = true`.
+  Status membership(std::vector<std::string>& list) const {
+    const auto wanted = parse_bool(entry.value);
+    if (!wanted) return wanted.error();
+    std::erase(list, name);
+    if (*wanted) list.push_back(name);
+    return {};
+  }
+
+  Status only_none() const {
+    if (entry.value == "none") return {};
+    return Error{fmt::format("the only value is 'none'; otherwise write {}.<name>", entry.key)};
+  }
+
+  Status no_effect(std::string_view reason) const {
+    settings.notices.push_back(
+        fmt::format("{}: {} has no effect: {}", entry.place, entry.key, reason));
+    return {};
+  }
+
+  // For a security setting: going on without it would leave the node more open than was asked.
+  Status refuse(std::string_view feature, std::string_view harmless_values = "") const {
+    const auto harmless = split(harmless_values, ' ');
+    if (std::find(harmless.begin(), harmless.end(), entry.value) != harmless.end()) return {};
+    return Error{fmt::format(
+        "this version of Warren has no {}, and does not ignore a security setting; remove the "
+        "line to run without it",
+        feature)};
+  }
+};
+using Set = const Assignment&;
+
+Status erlang_only(Set set) {
+  return set.no_effect("it tunes Erlang or RabbitMQ's internals");
+}
+
+Status not_built(Set set) {
+  return set.no_effect("this version of Warren does not have the feature");
+}
+
+Status add_listener(Set set) {
+  const std::string_view text = set.entry.value;
+  const std::size_t colon = text.rfind(':');
+  const auto port = parse_port(text.substr(colon + 1));
+  if (!port) return port.error();
+  std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  set.settings.amqp_listeners[set.name] = {std::string(host), *port};
+  return {};
+}
+
+Status set_frame_max(Set set) {
+  std::uint32_t& bytes = set.settings.sessions.frame_bytes_max;
+  WARREN_TRY(set.number(bytes));
+  if (bytes != 0 && bytes < 4096) return Error{"a frame holds at least 4096 bytes"};
+  return {};
+}
+
+Status set_message_memory(Set set) {
+  const auto bytes = parse_bytes(set.entry.value);
+  if (!bytes) return bytes.error();
+  if (*bytes < 1 << 20) return Error{"the least is 1MiB"};
+  set.settings.message_memory_bytes = *bytes;
+  return {};
+}
+
+// There is one level for every output: the most detailed that any of them asks for.
+Status set_log_level(Set set) {
+  using enum log::Level;
+  static constexpr std::pair<std::string_view, log::Level> levels[] = {
+      {"debug", debug},     {"info", info},       {"notice", info},
+      {"warning", warning}, {"error", error},     {"critical", error},
+      {"alert", error},     {"emergency", error}, {"none", off},
+  };
+  for (const auto& [name, level] : levels) {
+    if (name != set.entry.value) continue;
+    set.settings.log_level = std::min(level, set.settings.log_level.value_or(off));
+    return {};
+  }
+  return Error{
+      fmt::format("'{}' is not one of debug, info, warning, error and none", set.entry.value)};
+}
+
+Status set_log_console(Set set) {
+  const auto wanted = parse_bool(set.entry.value);
+  if (!wanted) return wanted.error();
+  return *wanted ? Status{} : set.no_effect("Warren always logs to standard error too");
+}
+
+Status set_auth_mechanism(Set set) {
+  WARREN_TRY(set.refuse("login mechanism but PLAIN and AMQPLAIN", "PLAIN AMQPLAIN"));
+  return set.no_effect("PLAIN and AMQPLAIN are always offered");
+}
+
+struct Key {
+  // Separated by spaces. A last `*` stands for any rest of a key.
+  std::string_view patterns;
+  Status (*apply)(Set);
+};
+
+// The first match counts.
+constexpr Key keys[] = {
+    {"listeners.tcp", [](Set set) { return set.only_none(); }},
+    {"listeners.tcp.*", add_listener},
+    {"distribution.listener.interface",
+     [](Set set) { return set.text(set.settings.peer_listener.host); }},
+    {"distribution.listener.port_range.min",
+     [](Set set) { return set.number(set.settings.peer_listener.port, 1); }},
+    {"cluster_name", [](Set set) { return set.text(set.settings.sessions.cluster_name); }},
+    {"heartbeat", [](Set set) { return set.number(set.settings.sessions.heartbeat_seconds); }},
+    {"frame_max", set_frame_max},
+    {"channel_max", [](Set set) { return set.number(set.settings.sessions.channels_max); }},
+    {"max_message_size",
+     [](Set set) { return set.number(set.settings.sessions.message_bytes_max, 1, 512 << 20); }},
+    {"handshake_timeout",
+     [](Set set) { return set.milliseconds(set.settings.sessions.handshake_timeout); }},
+    {"consumer_timeout",
+     [](Set set) { return set.milliseconds(set.settings.sessions.consumer_timeout); }},
+    {"loopback_users",
+     [](Set set) {
+       set.settings.sessions.loopback_users.clear();
+       return set.only_none();
+     }},
+    {"loopback_users.*",
+     [](Set set) { return set.membership(set.settings.sessions.loopback_users); }},
+    {"default_vhost", [](Set set) { return set.text(set.settings.first_user.vhost); }},
+    {"default_user", [](Set set) { return set.text(set.settings.first_user.name); }},
+    {"default_pass", [](Set set) { return set.text(set.settings.first_user.password); }},
+    {"default_user_tags.*", [](Set set) { return set.membership(set.settings.first_user.tags); }},
+    {"default_permissions.configure",
+     [](Set set) { return set.text(set.settings.first_user.configure); }},
+    {"default_permissions.write", [](Set set) { return set.text(set.settings.first_user.write); }},
+    {"default_permissions.read", [](Set set) { return set.text(set.settings.first_user.read); }},
+    {"log.default.level log.console.level log.file.level", set_log_level},
+    {"log.console", set_log_console},
+    {"log.dir", [](Set set) { return set.text(set.settings.log_folder); }},
+    {"log.file",
+     [](Set set) {
+       set.settings.log_file = set.entry.value == "false" ? "" : set.entry.value;
+       return Status{};
+     }},
+    {"warren.shards",
+     [](Set set) { return set.number(set.settings.shard_count, 1, shard_count_max); }},
+    {"warren.message_memory", set_message_memory},
+
+    {"listeners.ssl listeners.ssl.*", [](Set set) { return set.refuse("TLS listener", "none"); }},
+    {"auth_mechanisms.*", set_auth_mechanism},
+    {"auth_backends.*",
+     [](Set set) {
+       return set.refuse("backend but its own users", "internal rabbit_auth_backend_internal");
+     }},
+    {"credential_validator.*",
+     [](Set set) {
+       return set.refuse("password rules", "rabbit_credential_validator_accept_everything");
+     }},
+    {"password_hashing_module",
+     [](Set set) { return set.refuse("choice of hash", "rabbit_password_hashing_sha256"); }},
+    {"proxy_protocol", [](Set set) { return set.refuse("PROXY protocol", "false"); }},
+    // A node that loads definitions makes no default user.
+    {"load_definitions management.load_definitions definitions.local.path definitions.https.url",
+     [](Set set) { return set.refuse("import of definitions and their users"); }},
+
+    {"cluster_partition_handling cluster_partition_handling.*",
+     [](Set set) { return set.no_effect("a minority always pauses"); }},
+    {"vm_memory_high_watermark.relative vm_memory_high_watermark.absolute",
+     [](Set set) { return set.no_effect("set warren.message_memory instead"); }},
+    {"num_acceptors.tcp num_acceptors.ssl socket_writer.gc_threshold erlang.K hipe_compile "
+     "default_worker_pool_size initial_frame_max vm_memory_high_watermark_paging_ratio "
+     "memory_monitor_interval vm_memory_calculation_strategy total_memory_available_override_value "
+     "delegate_count mirroring_sync_batch_size cluster_keepalive_interval net_ticktime "
+     "mnesia_table_loading_retry_timeout mnesia_table_loading_retry_limit "
+     "message_store_shutdown_timeout queue_index_embed_msgs_below background_gc_enabled "
+     "background_gc_target_interval vhost_restart_strategy distribution.listener.port_range.max "
+     "collect_statistics collect_statistics_interval sysmon_handler.* raft.* classic_queue.* "
+     "quorum_queue.* runtime_parameters.*",
+     erlang_only},
+    {"tcp_listen_options tcp_listen_options.* reverse_dns_lookups connection_max "
+     "ranch_connection_max channel_max_per_node consumer_max_per_channel vhost_max "
+     "disk_free_limit.relative disk_free_limit.absolute mirroring_sync_max_throughput "
+     "queue_master_locator queue_leader_locator default_queue_type motd_file product.name "
+     "product.version ssl_options ssl_options.* ssl_allow_poodle_attack ssl_cert_login_from "
+     "ssl_cert_login_san_type ssl_cert_login_san_index ssl_handshake_timeout definitions.* "
+     "cluster_formation.* default_policies.* default_limits.* default_users.* "
+     "deprecated_features.* message_interceptors.* log.* management.* management_agent.* "
+     "prometheus.* mqtt.* stomp.* stream.* web_mqtt.* web_stomp.* amqp1_0.* auth_ldap.* "
+     "auth_http.* auth_oauth2.* auth_cache.* trust_store.* event_exchange.* aws.* shovel.* "
+     "federation.*",
+     not_built},
+};
+
+Error unknown_key(const Entry& entry) {
+  std::vector<std::string> known;
+  const std::string last_part = entry.key.substr(entry.key.rfind('.') + 1);
+  for (const Key& key : keys) {
+    for (const std::string_view pattern : split(key.patterns, ' ')) {
+      known.emplace_back(pattern.substr(0, pattern.find('*')));
+      if (pattern.ends_with('*')) known.back() += last_part;
+    }
+  }
+  return Error{"there is no such key" + suggestion(entry.key, known)};
+}
+
+Status apply_entry(const Entry& entry, Settings& settings) {
+  for (const Key& key : keys) {
+    for (const std::string_view pattern : split(key.patterns, ' ')) {
+      const std::string_view stem = pattern.substr(0, pattern.find('*'));
+      if (!entry.key.starts_with(stem) || (entry.key == stem) != (pattern == stem)) continue;
+      return key.apply({settings, entry, entry.key.substr(stem.size())});
+    }
+  }
+  return unknown_key(entry);
+}
+
+}  // namespace
+
+Status apply_entries(const std::vector<Entry>& entries, Settings& settings) {
+  std::map<std::string_view, const Entry*> last;
+  for (const Entry& entry : entries) last[entry.key] = &entry;
+  for (const Entry& entry : entries) {
+    if (last[entry.key] != &entry) continue;
+    if (const Status applied = apply_entry(entry, settings); !applied) {
+      return entry.error(applied.error().message);
+    }
+    if (entry.comment_touches_value) {
+      settings.notices.push_back(
+          entry.error("the value ends at '#'; put it in quotes if that is part of it").message);
+    }
+  }
+  if (!last.contains("listeners.tcp") && settings.amqp_listeners.empty()) {
+    settings.amqp_listeners["default"] = {.port = default_amqp_port};
+  }
+  return {};
+}
+
+}  // namespace warren::config

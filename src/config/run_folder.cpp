@@ -1,0 +1,97 @@
+#include "config/run_folder.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "config/text.h"
+
+namespace warren::config {
+namespace {
+
+std::string run_folder_path(const Environment& environment) {
+  return environment.find("WARREN_RUN_DIR").value_or(fmt::format("/tmp/warren-{}", ::geteuid()));
+}
+
+Result<Descriptor> open_run_folder(const std::string& path) {
+  Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  struct stat facts {};
+  if (!folder || ::fstat(folder.get(), &facts) != 0) return system_error("cannot open " + path);
+  if (facts.st_uid != ::geteuid() || (facts.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    return Error{fmt::format("other users can write to {}; choose a WARREN_RUN_DIR", path)};
+  }
+  return folder;
+}
+
+// A port means something only within one network namespace, and several may share the folder.
+std::string entry_name(const NodeName& node) {
+  struct stat network {};
+  ::stat("/proc/self/ns/net", &network);
+  return fmt::format("{}.{}", node.full, network.st_ino);
+}
+
+std::optional<PeerAddress> announced(const Environment& environment, const NodeName& node) {
+  const auto folder = open_run_folder(run_folder_path(environment));
+  if (!folder) return std::nullopt;
+  const std::string name = entry_name(node);
+  const Descriptor file(::openat(folder->get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+  // Asking about the lock, unlike trying it, cannot get in the way of a node that is starting.
+  struct flock lock = {.l_type = F_WRLCK};
+  if (!file || ::fcntl(file.get(), F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) {
+    return std::nullopt;
+  }
+  const auto text = read_small_file(file, name);
+  if (!text) return std::nullopt;
+  const auto words = split(*text, ' ');
+  if (words.size() != 2) return std::nullopt;
+  const auto port = parse_port(words[1]);
+  if (!port) return std::nullopt;
+  return PeerAddress{std::string(words[0]), *port};
+}
+
+}  // namespace
+
+Result<RunEntry> RunEntry::create(const Environment& environment, const NodeName& node,
+                                  const PeerAddress& address) {
+  const std::string path = run_folder_path(environment);
+  ::mkdir(path.c_str(), S_IRWXU);  // Opening it reports any failure that matters.
+  auto folder = open_run_folder(path);
+  if (!folder) return folder.error();
+  ::flock(folder->get(), LOCK_SH | LOCK_NB);  // Keeps systemd-tmpfiles from ageing it out.
+
+  const std::string name = entry_name(node);
+  const std::string text = fmt::format("{} {}", address.host, address.port);
+  Descriptor file(::openat(folder->get(), name.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+                           S_IRUSR | S_IWUSR));
+  struct flock lock = {.l_type = F_WRLCK};
+  if (!file || ::fcntl(file.get(), F_OFD_SETLK, &lock) != 0 || ::ftruncate(file.get(), 0) != 0 ||
+      ::write(file.get(), text.data(), text.size()) != std::ssize(text)) {
+    return system_error(fmt::format("cannot write {}/{}", path, name));
+  }
+  RunEntry entry;
+  entry.folder_ = std::move(*folder);
+  entry.file_ = std::move(file);
+  entry.name_ = name;
+  return entry;
+}
+
+RunEntry::~RunEntry() {
+  if (file_) ::unlinkat(folder_.get(), name_.c_str(), 0);
+}
+
+bool is_announced(const Environment& environment, const NodeName& node) {
+  return announced(environment, node).has_value();
+}
+
+PeerAddress locate(const Environment& environment, const NodeName& node) {
+  if (node.port) return {node.host, *node.port};
+  if (auto address = announced(environment, node)) return *address;
+  const auto own = own_node_name(environment);
+  if (!own || own->full != node.full) return {node.host, default_peer_port};
+  const auto port = own_peer_port(environment);
+  return {node.host, own->port.value_or(port && *port ? **port : default_peer_port)};
+}
+
+}  // namespace warren::config

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/log.h"
+#include "base/result.h"
+#include "config/environment.h"
+#include "config/node_name.h"
+#include "runtime/listen_address.h"
+#include "session/options.h"
+
+namespace warren::config {
+
+inline constexpr std::uint16_t shard_count_max = 256;
+
+// What a new cluster starts with.
+struct FirstUser {
+  std::string vhost = "/";
+  std::string name = "guest";
+  std::string password = "guest";
+  std::vector<std::string> tags = {"administrator"};
+  std::string configure = ".*";
+  std::string write = ".*";
+  std::string read = ".*";
+};
+
+struct Settings {
+  NodeName node;
+  runtime::ListenAddress peer_listener{.port = default_peer_port};
+  std::map<std::string, runtime::ListenAddress> amqp_listeners;  // By their names in the file.
+  session::Options sessions;
+  FirstUser first_user;
+
+  std::string data_folder;
+  std::uint16_t shard_count = 1;
+  std::optional<std::uint64_t> message_memory_bytes;  // For all shards together.
+
+  std::optional<log::Level> log_level;
+  std::string log_folder;
+  std::optional<std::string> log_file;  // Empty for none. A whole path once loaded.
+
+  std::vector<std::string> config_files;
+  // For the operator: what was set and has no effect.
+  std::vector<std::string> notices;
+};
+
+// Those that this process may run on.
+std::uint16_t usable_cores();
+
+// Reads the files and then the variables, which win. It writes nothing. A `detached` node has no
+// terminal, so it gets a log file by default.
+Result<Settings> load_settings(const Environment& environment, bool detached = false);
+
+}  // namespace warren::config
