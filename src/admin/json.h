@@ -1,0 +1,26 @@
+#pragma once
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "amqp/table.h"
+#include "base/result.h"
+
+// Brings in Boost.JSON: include it only where JSON is made or read.
+namespace warren::admin {
+
+namespace json = boost::json;
+
+// Strings need not be UTF-8, since AMQP's names need not be.
+Result<json::value> parse_json(std::string_view text);
+json::array json_strings(const std::vector<std::string>& strings);
+
+json::object json_of(amqp::TableView table);
+// [[key, type, value], ...], which is how rabbitmqctl shows arguments.
+json::array typed_json_of(amqp::TableView table);
+amqp::Table table_of(const json::object& object);
+
+}  // namespace warren::admin

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "admin/request.h"
+#include "definitions/catalog.h"
+
+// Rows with every column of their command. The vhost and user that a request names exist.
+namespace warren::admin {
+
+Reply list_users(const definitions::Catalog& catalog);
+Reply list_vhosts(const definitions::Catalog& catalog);
+// Those of the request's user if it names one, and else those in its vhost.
+Reply list_permissions(const definitions::Catalog& catalog, const Request& request);
+Reply list_topic_permissions(const definitions::Catalog& catalog, const Request& request);
+Reply list_policies(const definitions::Catalog& catalog, const std::string& vhost,
+                    bool of_operator);
+Reply list_exchanges(const definitions::Catalog& catalog, const std::string& vhost);
+Reply list_bindings(const definitions::Catalog& catalog, const std::string& vhost);
+
+}  // namespace warren::admin

@@ -1,0 +1,1 @@
+warren_layer(cli USES admin)

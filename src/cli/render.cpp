@@ -1,0 +1,167 @@
+#include "cli/render.h"
+
+#include <fmt/core.h>
+
+#include "config/text.h"
+
+namespace warren::cli {
+namespace {
+
+namespace json = admin::json;
+
+const json::value& field_of(const json::value& object, std::string_view name) {
+  static const json::value missing;
+  const json::object* fields = object.if_object();
+  const json::value* found = fields != nullptr ? fields->if_contains(name) : nullptr;
+  return found != nullptr ? *found : missing;
+}
+
+// Arguments, which come as [key, type, value], look like Erlang's tuples, as in RabbitMQ.
+std::string text_of(const json::value& value) {
+  if (value.is_null()) return "";
+  if (value.is_string()) return std::string(value.get_string());
+  if (!value.is_array()) return json::serialize(value);
+  std::vector<std::string> items;
+  std::string_view separator = ", ";
+  for (const json::value& item : value.get_array()) {
+    if (const json::array* argument = item.if_array(); argument && argument->size() == 3) {
+      separator = ",";
+      items.push_back(fmt::format("{{{},{}}}", json::serialize(argument->front()),
+                                  json::serialize(argument->back())));
+    } else {
+      items.push_back(text_of(item));
+    }
+  }
+  return fmt::format("[{}]", config::joined(items, separator));
+}
+
+std::string quoted_for_csv(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string line_of(std::vector<std::string> cells, Format format) {
+  for (std::string& cell : cells) {
+    cell = format == Format::csv ? quoted_for_csv(cell) : printable(cell);
+  }
+  return config::joined(cells, format == Format::csv ? "," : "\t") + '\n';
+}
+
+std::string render_rows(const json::array& rows, const std::vector<std::string>& columns,
+                        const Style& style) {
+  std::string text = style.headers && !rows.empty() ? line_of(columns, style.format) : "";
+  for (const json::value& row : rows) {
+    std::vector<std::string> cells;
+    cells.reserve(columns.size());
+    for (const std::string& column : columns) cells.push_back(text_of(field_of(row, column)));
+    text += line_of(std::move(cells), style.format);
+  }
+  return text;
+}
+
+std::string render_json_rows(const json::array& rows, const std::vector<std::string>& columns) {
+  std::string text = "[\n";
+  for (const json::value& row : rows) {
+    json::object chosen;
+    for (const std::string& column : columns) chosen[column] = field_of(row, column);
+    text += (&row == rows.begin() ? "" : ",") + json::serialize(chosen) + '\n';
+  }
+  return text + "]\n";
+}
+
+std::string fact(std::string_view label, const json::value& value) {
+  const std::string text = text_of(value);
+  return text.empty() ? "" : fmt::format("{}: {}\n", label, printable(text));
+}
+
+std::string item_text(const json::value& item) {
+  if (!item.is_object()) return text_of(item);
+  return fmt::format("Interface: {}, port: {}, protocol: {}", text_of(field_of(item, "interface")),
+                     text_of(field_of(item, "port")), text_of(field_of(item, "protocol")));
+}
+
+std::string section(std::string_view title, const json::value& items) {
+  std::string lines;
+  if (items.is_array()) {
+    for (const json::value& item : items.get_array()) lines += printable(item_text(item)) + '\n';
+  }
+  return fmt::format("\n{}\n\n{}", title, lines.empty() ? "(none)\n" : lines);
+}
+
+std::string render_report(admin::Op op, const json::value& report) {
+  const auto field = [&](std::string_view name) -> const auto& {
+    return field_of(report, name);
+  };
+  const std::string state = fact("State", field("state")) + fact("Because", field("explanation"));
+  if (op == admin::Op::status) {
+    return "Runtime\n\n" + state + fact("OS PID", field("pid")) +
+           fact("Uptime (seconds)", field("uptime")) +
+           fact("Warren version", field("product_version")) + fact("Node name", field("node")) +
+           fact("Shards", field("shards")) + fact("Node data directory", field("data_directory")) +
+           section("Config files", field("config_files")) +
+           section("Log file(s)", field("log_files")) + section("Listeners", field("listeners"));
+  }
+  const json::value& ram_nodes = field("ram_nodes");
+  return "Basics\n\n" + fact("Cluster name", field("cluster_name")) + state +
+         fact("Controller leader", field("leader")) + section("Disk Nodes", field("disk_nodes")) +
+         (ram_nodes == json::array() ? "" : section("RAM Nodes", ram_nodes)) +
+         section("Running Nodes", field("running_nodes")) +
+         section("Network Partitions", field("partitions"));
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code >= 0x20 && code != 0x7f) {
+      escaped += letter;
+    } else if (letter == '\t' || letter == '\n') {
+      escaped += letter == '\t' ? "\\t" : "\\n";
+    } else {
+      escaped += fmt::format("\\x{:02x}", code);
+    }
+  }
+  return escaped;
+}
+
+std::string render_banner(const admin::Request& request) {
+  std::string_view rest = admin::command_of(request.op).banner;
+  std::string text;
+  for (std::size_t start = 0; (start = rest.find('{')) != std::string_view::npos;) {
+    const std::size_t end = rest.find('}');
+    const std::string_view name = rest.substr(start + 1, end - start - 1);
+    text += rest.substr(0, start);
+    if (name == "node") {
+      text += request.node;
+    } else {
+      text += name == "tag" ? config::joined(request.rest, ", ") : request[name];
+    }
+    rest.remove_prefix(end + 1);
+  }
+  text += rest;
+  return text.empty() ? "" : printable(text) + '\n';
+}
+
+std::string render_result(const admin::Request& request, const json::value& result,
+                          const Style& style) {
+  if (const json::array* rows = result.if_array()) {
+    return style.format == Format::json ? render_json_rows(*rows, request.rest)
+                                        : render_rows(*rows, request.rest, style);
+  }
+  if (style.format == Format::json) return json::serialize(result) + '\n';
+  if (style.format == Format::csv && result.is_object()) {
+    std::vector<std::string> columns;
+    for (const auto& field : result.get_object()) columns.emplace_back(field.key());
+    return render_rows(json::array(1, result), columns, style);
+  }
+  if (request.op == admin::Op::status || request.op == admin::Op::cluster_status) {
+    return render_report(request.op, result);
+  }
+  const std::string message = text_of(field_of(result, "message"));
+  return style.remarks && !message.empty() ? printable(message) + '\n' : "";
+}
+
+}  // namespace warren::cli

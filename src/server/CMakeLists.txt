@@ -1,0 +1,1 @@
+warren_layer(server USES admin shard storage)

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "admin/membership.h"
+#include "config/settings.h"
+#include "runtime/client_listener.h"
+#include "runtime/loops.h"
+#include "runtime/peer_port.h"
+#include "shard/shard.h"
+
+namespace warren::server {
+
+// The broker within a node's process: what start_app starts and stop_app stops. It belongs to the
+// main thread. Destroying it without `stop` is like a crash.
+class App final : private shard::ShardListener {
+ public:
+  // Returns once the stores are recovered. Any loop may call `wake`, to ask for a `refresh`.
+  static Result<std::unique_ptr<App>> start(const config::Settings& settings, io::FileSystem& files,
+                                            runtime::PeerPort& peer_port,
+                                            std::function<void()> wake);
+  App(const config::Settings& settings, std::function<void()> wake);
+  ~App() override;
+
+  // Opens or closes the AMQP port, as the shards want it. After an error the app cannot go on.
+  Status refresh();
+  admin::Phase phase() const { return phase_; }
+  // Empty if the controller is too busy to answer.
+  std::optional<controller::ClusterStatus> cluster_status();
+
+  // The call then belongs to one of the loops.
+  void carry_out(const std::shared_ptr<admin::Call>& call);
+  void expire(const std::shared_ptr<admin::Call>& call);
+
+  // Hands over what the node leads and syncs. Returns how many messages durable queues hold here.
+  Result<std::uint64_t> stop();
+
+ private:
+  template <class T>
+  using Step = std::function<void(ShardIndex, std::function<void(T)> done)>;
+  template <class T>
+  std::optional<std::vector<T>> run_on(const std::vector<ShardIndex>& loops, Duration patience,
+                                       Step<T> step);
+
+  Status open_actors();
+  Status open_controller();
+  Status open_shard(ShardIndex index);
+  std::uint64_t messages_held(ShardIndex index);
+  runtime::Loop& loop_for(const admin::Call& call);
+  Status disk_health();
+
+  void on_admitting(ShardIndex shard, bool admitting) override;
+  void on_disk_failed(const Error& error) override;
+
+  const config::Settings& settings_;
+  const std::function<void()> wake_;
+  std::vector<ShardIndex> shard_indexes_;
+  std::vector<definitions::Request> first_definitions_;
+  admin::Phase phase_ = admin::Phase::starting;
+
+  std::mutex mutex_;  // For the two members below, which the loops write.
+  std::vector<bool> admitting_;
+  Status disk_health_;
+
+  // Each is owned by its loop, and used only there.
+  controller::Controller* controller_ = nullptr;
+  std::vector<shard::Shard*> shards_;
+
+  std::unique_ptr<runtime::Loops> loops_;
+  std::unique_ptr<runtime::ClientListener> listener_;
+};
+
+}  // namespace warren::server
