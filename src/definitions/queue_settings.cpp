@@ -26,6 +26,11 @@ Small capped(std::uint64_t number) {
   return static_cast<Small>(std::min<std::uint64_t>(number, std::numeric_limits<Small>::max()));
 }
 
+std::optional<std::uint64_t> as_duration(std::optional<std::uint64_t> milliseconds) {
+  if (!milliseconds) return std::nullopt;
+  return std::min(*milliseconds, duration_ms_max);
+}
+
 Mirroring mirroring_in(const amqp::Table& definition) {
   const std::string_view mode = definition.find_string("ha-mode").value_or("");
   Mirroring mirroring{
@@ -111,9 +116,9 @@ QueueSettings settings_of(const QueueRecord& queue, const PolicyRecord* policy,
     const auto imposed = find_count(definition, argument.substr(2));
     return declared && imposed ? std::min(declared, imposed) : std::max(declared, imposed);
   };
-  const auto shorter = [&](std::string_view argument) {
-    return std::min(lower(argument), std::optional(duration_ms_max));
-  };
+  // On a quorum queue, RabbitMQ lets a policy lengthen the expiry too.
+  const bool policy_sets_expiry = queue.type == QueueType::quorum && definition.contains("expires");
+  const auto expires = policy_sets_expiry ? find_count(definition, "expires") : lower("x-expires");
   const auto declared_first = [&](std::string_view argument) {
     const auto declared = arguments.find_string(argument);
     return std::optional<std::string>(declared ? declared
@@ -122,12 +127,12 @@ QueueSettings settings_of(const QueueRecord& queue, const PolicyRecord* policy,
 
   return {
       .type = queue.type,
-      .message_ttl_ms = shorter("x-message-ttl"),
-      .expires_ms = shorter("x-expires"),
+      .message_ttl_ms = as_duration(lower("x-message-ttl")),
+      .expires_ms = as_duration(expires),
       .max_length = lower("x-max-length"),
       .max_length_bytes = lower("x-max-length-bytes"),
       .delivery_limit = lower("x-delivery-limit"),
-      .consumer_timeout_ms = shorter("x-consumer-timeout"),
+      .consumer_timeout_ms = as_duration(lower("x-consumer-timeout")),
       .overflow = overflow_of(queue, definition),
       .dead_letter_exchange = declared_first("x-dead-letter-exchange"),
       .dead_letter_routing_key = declared_first("x-dead-letter-routing-key"),

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <set>
 #include <string>
+#include <tuple>
 
 #include "base/random.h"
 #include "routing/matcher.h"
@@ -71,7 +72,9 @@ class ConsistentHashMatcher final : public Matcher {
     std::uint64_t seed = 0;  // Of the destination, so only its heaviest binding counts.
     std::int32_t weight = 0;
     BindingId id{};
-    friend auto operator<=>(const Entrant&, const Entrant&) = default;
+    bool operator<(const Entrant& other) const {
+      return std::tie(seed, weight, id) < std::tie(other.seed, other.weight, other.id);
+    }
   };
 
   static Entrant entrant_of(const Binding& binding) {

@@ -50,9 +50,10 @@ TEST_F(Policies, TheLowestLimitWinsAndOtherwiseTheArgument) {
                                           .operator_policy = "imposed"}));
 }
 
-TEST_F(Policies, AQuorumQueueTakesItsOverflowFromThePolicy) {
-  must(queue("q", {{"x-queue-type", "quorum"}, {"x-overflow", "drop-head"}}));
-  must(policy("p", {{"overflow", "reject-publish-dlx"}}));
+TEST_F(Policies, AQuorumQueueTakesItsOverflowAndExpiryFromThePolicy) {
+  must(queue("q", {{"x-queue-type", "quorum"}, {"x-overflow", "drop-head"}, {"x-expires", 1}}));
+  must(policy("p", {{"overflow", "reject-publish-dlx"}, {"expires", 9}}));
+  EXPECT_EQ(settings("q").expires_ms, 9U);
   EXPECT_EQ(settings("q").overflow, Overflow::reject_publish_dlx);
 }
 
