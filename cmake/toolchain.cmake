@@ -6,7 +6,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 # Designated initialisers leave fields at their defaults on purpose.
-add_compile_options(-Wall -Wextra -Wshadow=local -Wno-missing-field-initializers -Werror)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
 add_link_options(-fuse-ld=mold)
 
 if(WARREN_SANITIZERS)

@@ -19,11 +19,9 @@ struct Error {
 template <class T, class E = Error>
 class [[nodiscard]] Result {
  public:
-  template <class U = T>
-  requires(std::is_convertible_v<U, T> && !std::is_same_v<std::remove_cvref_t<U>, E>)
-      Result(U&& value)
-      : state_(std::in_place_index<0>, std::forward<U>(value)) {
-  }  // NOLINT(bugprone-forwarding-reference-overload)
+  template <class U = T, class = std::enable_if_t<std::is_convertible_v<U, T> &&
+                                                  !std::is_same_v<std::remove_cvref_t<U>, E>>>
+  Result(U&& value) : state_(std::in_place_index<0>, std::forward<U>(value)) {}
   Result(E error) : state_(std::in_place_index<1>, std::move(error)) {}
 
   explicit operator bool() const { return state_.index() == 0; }
