@@ -1,0 +1,1 @@
+warren_tests(raft USES raft fakes)
