@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <vector>
 
 #include "io/clock.h"
 #include "queue/forwarder.h"
@@ -14,7 +15,10 @@ class Registry;
 
 namespace warren::publishing {
 
-// Dead-letters messages, and releases delayed ones, for one shard's queues.
+class Redirector;
+
+// Dead-letters messages, and releases delayed ones, for one shard's queues. What it left with the
+// gateway may be destroyed after it, but must not be called after it.
 class Forwarder final : public queue::Forwarder {
  public:
   Forwarder(registry::Registry& registry, queue::Gateway& gateway, io::Clock& clock);
@@ -29,12 +33,14 @@ class Forwarder final : public queue::Forwarder {
 
  private:
   class Job;
-  struct Agenda;
 
   registry::Registry& registry_;
   queue::Gateway& gateway_;
   io::Clock& clock_;
-  std::shared_ptr<Agenda> agenda_;
+  std::unique_ptr<Redirector> redirector_;
+  std::multimap<Instant, std::shared_ptr<Job>> retries_;
+  std::vector<std::function<void()>> finished_;
+  Instant next_cycle_warning_{};
 };
 
 }  // namespace warren::publishing

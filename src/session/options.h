@@ -2,11 +2,15 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/time.h"
 
 namespace warren::session {
+
+// The release of RabbitMQ that Warren behaves like, and announces itself as.
+inline constexpr std::string_view rabbitmq_version = "3.13.7";
 
 // The defaults are RabbitMQ's.
 struct Options {
@@ -19,6 +23,8 @@ struct Options {
   std::uint16_t channels_max = 2047;
 
   std::uint64_t message_bytes_max = std::uint64_t{128} << 20;  // At most 512 MiB.
+  // What one channel may publish between commits. RabbitMQ has no such limit.
+  std::uint64_t transaction_bytes_max = std::uint64_t{1} << 30;
   Duration handshake_timeout = 10s;
   // How long a consumer may hold a message, unless it or its queue says otherwise. Zero for ever.
   Duration consumer_timeout = 30min;

@@ -52,7 +52,8 @@ class Sessions {
   // No connection is left, and all that they published and settled has been committed.
   bool idle() const;
 
-  // Call it after the catalog has changed. Closes what has lost its user, access or virtual host.
+  // Call it after the catalog has changed. Closes connections whose user or virtual host is gone,
+  // and channels that consume from a queue that they may no longer read.
   void on_definitions_changed(const definitions::Effects& effects);
   // While there is a reason, connections stop at their next publish.
   void set_blocked(std::optional<std::string> reason);

@@ -1,0 +1,100 @@
+#include "publishing/router.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "definitions/access.h"
+#include "definitions/errors.h"
+#include "publishing/stored_properties.h"
+
+namespace warren::publishing {
+
+Router::Router(std::string user, std::string vhost)
+    : user_(std::move(user)), vhost_(std::move(vhost)) {}
+
+void Router::use(const definitions::Catalog& catalog) {
+  if (&catalog == catalog_ && catalog.version() == version_) return;
+  catalog_ = &catalog;
+  version_ = catalog.version();
+  admitted_.clear();
+  routed_ = false;
+}
+
+void Router::set_reply_address(std::string address) {
+  reply_address_ = std::move(address);
+  routed_ = false;
+}
+
+Verdict Router::route_anew(const MessageView& message) {
+  const bool known = std::exchange(routed_, false);
+  const bool same_exchange = known && message.exchange == exchange_->record.name;
+  bool same_route = same_exchange && message.routing_key == key_;
+  if (!same_exchange) WARREN_TRY(admit_exchange(message.exchange));
+  if (!same_route) WARREN_TRY(admit_key(message.routing_key));
+  if (!known || message.properties != properties_) {
+    const bool had_extra_keys = scan_.has_extra_keys();
+    WARREN_TRY(admit_properties(message.properties));
+    same_route =
+        same_route && route_.depends_on_keys_only && !had_extra_keys && !scan_.has_extra_keys();
+  }
+  if (!same_route) catalog_->route(*exchange_, scan_.envelope(key_), route_);
+  routed_ = true;
+  return {};
+}
+
+Verdict Router::admit_exchange(std::string_view name) {
+  constexpr std::size_t admitted_max = 16;
+  auto known = std::find_if(admitted_.begin(), admitted_.end(), [name](const Admitted& admitted) {
+    return admitted.exchange->record.name == name;
+  });
+  if (known == admitted_.end()) {
+    WARREN_TRY(definitions::check_access(*catalog_, user_, vhost_,
+                                         definitions::ResourceKind::exchange, name,
+                                         definitions::Access::write));
+    const definitions::Exchange* exchange = catalog_->exchange(vhost_, name);
+    if (exchange == nullptr) return definitions::no_exchange(vhost_, name);
+    if (exchange->record.internal) return definitions::internal_exchange_refused(vhost_, name);
+    if (admitted_.size() == admitted_max) admitted_.pop_back();
+    known = admitted_.insert(
+        admitted_.begin(), {exchange, catalog_->topic_permission(user_, vhost_, name) != nullptr});
+  }
+  exchange_ = known->exchange;
+  keys_restricted_ = known->keys_restricted;
+  return {};
+}
+
+Verdict Router::admit_key(std::string_view key) {
+  key_ = key;
+  if (!keys_restricted_) return {};
+  return definitions::check_topic_access(*catalog_, user_, exchange_->record, key,
+                                         definitions::Access::write);
+}
+
+Verdict Router::admit_properties(std::string_view bytes) {
+  properties_ = bytes;
+  rewritten_ = {};
+  WARREN_TRY(scan_.read(properties_));
+  const bool wants_reply = scan_.properties().reply_to == reply_queue;
+  if (wants_reply && reply_address_.empty()) {
+    return definitions::precondition_failed("fast reply consumer does not exist");
+  }
+  if (wants_reply || scan_.has_bcc()) {
+    amqp::Properties properties = scan_.properties();
+    if (wants_reply) properties.reply_to = reply_address_;
+    rewritten_ = Bytes::copy_of(stored_form(properties));
+  }
+  return check_user_id();
+}
+
+Verdict Router::check_user_id() const {
+  const std::optional<std::string_view>& claimed = scan_.properties().user_id;
+  if (!claimed || *claimed == user_) return {};
+  const definitions::UserRecord* user = catalog_->user(user_);
+  if (user != nullptr && definitions::has_tag(*user, "impersonator")) return {};
+  return definitions::precondition_failed(
+      fmt::format("user_id property set to '{}' but authenticated user was '{}'", *claimed, user_));
+}
+
+}  // namespace warren::publishing

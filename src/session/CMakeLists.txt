@@ -1,0 +1,1 @@
+warren_layer(session USES publishing)

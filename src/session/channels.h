@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "amqp/frame.h"
+#include "base/time.h"
+
+namespace warren::session {
+
+class Channel;
+class Connection;
+
+// A connection's channels. While one of them waits for an answer its frames are set aside, in
+// order, so that the others go on.
+class Channels {
+ public:
+  explicit Channels(Connection& connection);
+  ~Channels();
+
+  // Returns how many bytes of `input`, which starts with the frame, were taken: none if the input
+  // must pause. It must stay where it is until `flush`.
+  std::size_t on_frame(const amqp::Frame& frame, std::string_view input);
+  void flush();
+  bool has_room() const { return set_aside_bytes_ < set_aside_bytes_max; }
+  bool has_frames_waiting() const { return !backlogs_.empty(); }
+
+  void flush_later(Channel& channel) { to_flush_.push_back(&channel); }
+  void advance_later(Channel& channel);
+  void advance();
+  void on_alarm(Instant now);
+  void recheck_access();
+
+  // Ends the channels that have done all that they were asked to, and says whether that was all.
+  bool abandon_idle();
+  void abandon_all();
+  bool empty() const { return numbered_.empty() && retired_.empty(); }
+
+ private:
+  static constexpr std::size_t set_aside_bytes_max = 1 << 20;
+
+  struct Backlog {
+    std::string frames;
+    std::size_t handled_bytes = 0;
+  };
+
+  Channel* find(std::uint16_t number);
+  void retire(std::uint16_t number);
+  std::size_t dispatch(Channel* channel, const amqp::Frame& frame, std::string_view input);
+  void open(const amqp::Frame& frame);
+  void advance_woken();
+  void replay(std::uint16_t number, Backlog& backlog);
+
+  Connection& connection_;
+  std::map<std::uint16_t, std::unique_ptr<Channel>> numbered_;
+  Channel* recent_ = nullptr;
+  // Closed, but still owed answers. Never iterated.
+  std::unordered_map<const Channel*, std::unique_ptr<Channel>> retired_;
+  std::map<std::uint16_t, Backlog> backlogs_;
+  std::size_t set_aside_bytes_ = 0;
+  bool abandoned_ = false;
+  std::vector<Channel*> to_flush_;
+  std::vector<Channel*> to_advance_;
+};
+
+}  // namespace warren::session

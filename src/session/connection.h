@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "session/channels.h"
+#include "session/client.h"
+#include "session/consumer.h"
+#include "session/handshake.h"
+#include "session/hub.h"
+#include "session/output.h"
+#include "session/queue_set.h"
+
+namespace warren::session {
+
+// One client's connection. connection.cpp has its life and its timers; connection_input.cpp reads
+// its frames and decides when they must wait.
+class Connection {
+ public:
+  Connection(Hub& hub, io::Stream& stream, std::uint64_t id);
+  ~Connection();
+
+  // For the stream.
+
+  std::size_t on_input(std::string_view bytes);
+  void on_output_sent();
+  void on_stream_gone();
+
+  // For the shard.
+
+  std::uint64_t id() const { return client_.owner.connection; }
+  void advance();
+  void on_alarm();
+  // Nothing refers to it any more.
+  bool finished() const;
+  void force_close(std::string_view reason);
+  void recheck_access();
+  void on_lease_regained();
+  void on_unblocked();
+
+  // For its channels.
+
+  Hub& hub() const { return hub_; }
+  const Client& client() const { return client_; }
+  Output& output() { return output_; }
+  Channels& channels() { return channels_; }
+  bool is_open() const { return state_ == State::open; }
+  bool is_traced() const { return traced_; }
+
+  void fail(const amqp::Error& error, amqp::MethodId cause);
+  // Ask for `advance` at the end of this turn, or of a later one.
+  void wake();
+  void wake_at(Instant when);
+  // Deletes the queue when the connection ends, or now if it has.
+  void own(QueueId queue);
+
+  bool may_handle_input() const { return hub_.has_lease() && !output_.congested(); }
+  // Whether the client's input has had its chance lately.
+  bool has_been_heard(Instant now) const { return hub_.has_lease() && now >= leased_since_ + 1s; }
+  bool admit_publish() { return may_publish() || admit_despite_pressure(); }
+  void on_published(std::uint64_t bytes) { unanswered_bytes_ += bytes; }
+  void on_answered(std::uint64_t bytes) { unanswered_bytes_ -= bytes; }
+
+  // The consumer gets a new allowance in its turn, once the output is short enough.
+  void await_room(Consumer& consumer);
+  // How much a delivery may still add to the output.
+  std::uint64_t delivery_room_bytes() const;
+  void count_consumers(int change) { consumer_count_ += change; }
+
+ private:
+  enum class State : std::uint8_t {
+    handshaking,
+    open,
+    draining,  // The client has closed or gone, but its channels still have frames to handle.
+    closing,   // It owes a close-ok.
+    failed,    // It has sent connection.close, and ignores frames until the close-ok.
+    deaf,      // Nothing more will be read. It waits for the client to hang up.
+  };
+
+  static constexpr std::uint64_t unanswered_bytes_max = 8 << 20;
+  // How long a client has to answer connection.close, or to hang up after the last word.
+  static constexpr Duration parting_time_max = 3s;
+
+  bool may_publish() const {
+    return unanswered_bytes_ < unanswered_bytes_max && !hub_.blocked_reason;
+  }
+  bool admit_despite_pressure();
+  bool is_serving() const { return state_ == State::handshaking || state_ == State::open; }
+  void read_header(std::string_view header);
+  std::size_t read_frames(std::string_view bytes);
+  std::size_t on_frame(const amqp::Frame& frame, std::string_view input);
+  void on_lost_framing(const amqp::Error& error);
+  void on_own_frame(const amqp::Frame& frame);
+  void on_method(std::string_view payload);
+  void on_handshake_method(std::string_view payload);
+  void refuse_login(const amqp::Error& error, std::string_view why);
+  void on_close();
+  void pause();
+  void resume_if_possible();
+
+  void enter(State state, Duration time_max);
+  void end_channels();
+  void remove_queue(QueueId queue);
+  void hang_up();
+  void advance_close();
+  void on_deadline();
+  void keep_alive(Instant now);
+  Instant serve_consumers(Instant now);
+
+  Hub& hub_;
+  Client client_;
+  Output output_;
+  Handshake handshake_;
+  State state_ = State::handshaking;
+  bool woken_ = false;
+  bool paused_ = false;
+  bool publish_held_ = false;
+  bool told_blocked_ = false;
+
+  Instant alarm_at_ = never;
+  Instant deadline_ = never;  // Of the state.
+  Instant next_heartbeat_ = never;
+  Instant last_heard_;
+  Instant leased_since_{};
+
+  std::uint64_t unanswered_bytes_ = 0;
+  QueueSet exclusive_queues_;
+  std::size_t queues_being_removed_ = 0;
+  std::int64_t consumer_count_ = 0;
+  Rota<Consumer> awaiting_room_;
+  bool traced_ = false;
+  Channels channels_{*this};
+};
+
+}  // namespace warren::session

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "queue/gateway.h"
+#include "session/rota.h"
+
+namespace warren::session {
+
+class Channel;
+
+// One basic.consume. It takes what its prefetch, its channel's, and the room in its connection's
+// output allow, and asks for more by taking its turn in the rota of whichever it shares.
+class Consumer final : public queue::ConsumerListener, public RotaPlace {
+ public:
+  struct Settings {
+    std::string tag;
+    QueueId queue{};
+    std::string queue_name;
+    bool no_ack = false;
+    bool no_wait = false;
+    std::uint16_t prefetch = 0;  // Zero for no limit.
+    std::optional<std::uint64_t> timeout_ms;
+  };
+
+  // The channel waits until the queue has answered.
+  Consumer(Channel& channel, Settings settings, queue::ConsumerTerms terms);
+
+  queue::ConsumerId id() const { return id_; }
+  const Settings& settings() const { return settings_; }
+  // The size of its last delivery, as a guess at the next.
+  std::uint64_t usual_count() const { return usual_count_; }
+  std::uint64_t usual_bytes() const { return usual_bytes_; }
+
+  void want_more();
+  void allow(std::uint64_t bytes);
+  void on_settled(std::uint64_t count);
+  // Destroy it afterwards.
+  void cancel(std::function<void()> done);
+
+  void on_started(queue::Outcome outcome) override;
+  std::uint32_t on_delivery(const queue::Delivery& delivery) override;
+  void on_ended() override;
+
+ private:
+  std::uint64_t own_credit() const;
+  std::uint64_t credit() const;
+
+  Channel& channel_;
+  Settings settings_;
+  queue::ConsumerId id_{};
+  bool started_ = false;
+  std::uint64_t held_ = 0;
+  std::uint64_t usual_count_ = 0;
+  std::uint64_t usual_bytes_ = 0;
+};
+
+}  // namespace warren::session

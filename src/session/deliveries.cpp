@@ -1,0 +1,212 @@
+#include "session/deliveries.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "definitions/errors.h"
+#include "session/channel.h"
+#include "session/connection.h"
+
+namespace warren::session {
+namespace {
+
+queue::Settlement rejection(bool requeue) {
+  return requeue ? queue::Settlement::requeue : queue::Settlement::reject;
+}
+
+}  // namespace
+
+void Deliveries::note_source(QueueId queue) {
+  sources_.add(queue, channel_.hub().catalog());
+}
+
+Verdict Deliveries::on(const amqp::BasicGet& method) {
+  const auto found = channel_.topology().readable_queue(method.queue);
+  if (!found) return found.error();
+  const QueueId id = (*found)->record.id;
+  note_source(id);
+  const auto then = [this, id, name = (*found)->record.name,
+                     no_ack = method.no_ack](const queue::Answer& answer) -> Verdict {
+    WARREN_TRY(check_reached(answer.outcome, channel_.client().vhost, name));
+    hand_over(id, answer, no_ack);
+    return {};
+  };
+  channel_.hub().gateway.ask(id, queue::Question::get, channel_.await(then));
+  return {};
+}
+
+void Deliveries::hand_over(QueueId queue, const queue::Answer& answer, bool no_ack) {
+  if (!answer.delivery) return channel_.send(amqp::BasicGetEmpty{});
+  const queue::Delivery& delivery = *answer.delivery;
+  Output& output = channel_.connection().output();
+  if (!channel_.is_open() || output.stream() == nullptr) {
+    channel_.hub().gateway.settle(queue, delivery.run.ids(), queue::Settlement::unsend);
+    return channel_.await_commit(queue);
+  }
+  const MessageView message = *delivery.run.batch.begin();
+  channel_.send(amqp::BasicGetOk{next_tag_, delivery.redelivered, message.exchange,
+                                 message.routing_key, wire_count(answer.ready)});
+  output.send_content(channel_.number(), message, delivery.times_returned);
+  record(queue, delivery, std::nullopt, no_ack);
+}
+
+void Deliveries::deliver(const Consumer& consumer, const queue::Delivery& delivery) {
+  const Consumer::Settings& settings = consumer.settings();
+  channel_.connection().output().deliver(channel_.number(), settings.tag, next_tag_, delivery);
+  record(settings.queue, delivery, consumer.id(), settings.no_ack);
+}
+
+void Deliveries::deliver_reply(std::string_view consumer_tag, const Batch& reply) {
+  // No queue can keep a reply back, so a requester that does not read loses it.
+  constexpr std::size_t unsent_bytes_max = 64 << 20;
+  Output& output = channel_.connection().output();
+  if (output.unsent_bytes() > unsent_bytes_max) return;
+  output.deliver(channel_.number(), consumer_tag, next_tag_++, {.run = {.batch = reply}});
+}
+
+void Deliveries::record(QueueId queue, const queue::Delivery& delivery,
+                        std::optional<queue::ConsumerId> consumer, bool no_ack) {
+  Hub& hub = channel_.hub();
+  const Held held{next_tag_, queue, delivery.run.ids(), consumer, hub.clock.now()};
+  next_tag_ += held.ids.count;
+  if (no_ack) {
+    hub.gateway.settle(queue, held.ids, queue::Settlement::ack);
+  } else {
+    restore(held);
+  }
+  if (channel_.connection().is_traced()) trace(queue, delivery);
+}
+
+void Deliveries::trace(QueueId queue, const queue::Delivery& delivery) const {
+  Hub& hub = channel_.hub();
+  for (const MessageView& message : delivery.run.batch) {
+    hub.firehose.on_deliver(hub.catalog(), channel_.witness(), message, queue,
+                            delivery.redelivered);
+  }
+}
+
+void Deliveries::restore(const Held& held) {
+  unacked_.add(held);
+  const Instant planned = next_check_;
+  watch(held, channel_.hub().clock.now());
+  if (next_check_ < planned) channel_.wake();
+}
+
+Verdict Deliveries::on(const amqp::BasicAck& method) {
+  return on_settlement(method.delivery_tag, method.multiple, queue::Settlement::ack);
+}
+
+Verdict Deliveries::on(const amqp::BasicNack& method) {
+  return on_settlement(method.delivery_tag, method.multiple, rejection(method.requeue));
+}
+
+Verdict Deliveries::on(const amqp::BasicReject& method) {
+  return on_settlement(method.delivery_tag, /*multiple=*/false, rejection(method.requeue));
+}
+
+Verdict Deliveries::on_settlement(std::uint64_t tag, bool multiple, queue::Settlement settlement) {
+  if (!multiple) {
+    if (const std::optional<Held> held = unacked_.take(tag)) {
+      gather(*held, settlement);
+      return {};
+    }
+  } else if (tag == 0 || unacked_.contains(tag)) {
+    while (const std::optional<Held> held = unacked_.take_oldest(tag == 0 ? UINT64_MAX : tag)) {
+      gather(*held, settlement);
+    }
+    return {};
+  }
+  return definitions::precondition_failed(fmt::format("unknown delivery tag {}", tag));
+}
+
+void Deliveries::gather(const Held& held, queue::Settlement settlement) {
+  if (gathered_ && gathered_->settlement == settlement && gathered_->held.is_followed_by(held)) {
+    gathered_->held.ids.count += held.ids.count;
+    return;
+  }
+  flush();
+  gathered_ = {held, settlement};
+  channel_.flush_later();
+}
+
+void Deliveries::flush() {
+  if (!gathered_) return;
+  if (Transaction* transaction = channel_.transaction()) {
+    transaction->hold(gathered_->held, gathered_->settlement);
+  } else {
+    settle(gathered_->held, gathered_->settlement);
+  }
+  gathered_.reset();
+}
+
+void Deliveries::settle(const Held& held, queue::Settlement settlement) {
+  channel_.hub().gateway.settle(held.queue, held.ids, settlement);
+  if (held.consumer) channel_.consumers().on_settled(*held.consumer, held.ids.count);
+}
+
+Verdict Deliveries::on(const amqp::BasicRecoverAsync& method) {
+  if (!method.requeue) return connection_error(amqp::ReplyCode::not_implemented, "requeue=false");
+  requeue_all();
+  return {};
+}
+
+Verdict Deliveries::on(const amqp::BasicRecover& method) {
+  WARREN_TRY(on(amqp::BasicRecoverAsync{method.requeue}));
+  channel_.send(amqp::BasicRecoverOk{});
+  return {};
+}
+
+void Deliveries::requeue_all() {
+  while (const std::optional<Held> held = unacked_.take_oldest()) {
+    settle(*held, queue::Settlement::requeue);
+  }
+}
+
+void Deliveries::release() {
+  requeue_all();
+  next_check_ = never;
+  for (const QueueId queue : sources_.take(channel_.hub().catalog())) channel_.await_commit(queue);
+}
+
+// Zero for none.
+Duration Deliveries::timeout_of(const Held& held) const {
+  constexpr std::uint64_t century_ms = std::uint64_t{36'500} * 24 * 3600 * 1000;
+  const Consumer* consumer = held.consumer ? channel_.consumers().find(*held.consumer) : nullptr;
+  std::optional<std::uint64_t> timeout_ms;
+  if (consumer != nullptr) timeout_ms = consumer->settings().timeout_ms;
+  if (!timeout_ms) {
+    const definitions::Queue* queue = channel_.hub().catalog().queue(held.queue);
+    if (queue != nullptr) timeout_ms = queue->settings.consumer_timeout_ms;
+  }
+  if (!timeout_ms) return channel_.hub().options.consumer_timeout;
+  return std::chrono::milliseconds(std::min(*timeout_ms, century_ms));
+}
+
+// A check walks every run, so checks are spaced out; and a policy may change, so they never stop.
+void Deliveries::watch(const Held& held, Instant now) {
+  const Duration timeout = timeout_of(held);
+  const Instant due = timeout == Duration::zero() ? never : held.since + timeout;
+  next_check_ = std::min(next_check_, std::clamp<Instant>(due, now + 1s, now + 1min));
+}
+
+Verdict Deliveries::check_timeouts(Instant now) {
+  if (now < next_check_) return {};
+  next_check_ = never;
+  // A client whose input has been waiting for a lease may well have sent its acks.
+  const bool heard = channel_.connection().has_been_heard(now);
+  for (const auto& [last_tag, held] : unacked_.runs()) {
+    const Duration timeout = timeout_of(held);
+    if (heard && timeout != Duration::zero() && now - held.since >= timeout) {
+      return definitions::precondition_failed(fmt::format(
+          "delivery acknowledgement on channel {} timed out. Timeout value used: {} ms. This "
+          "timeout value can be configured, see consumers doc guide to learn more",
+          channel_.number(), timeout / 1ms));
+    }
+    watch(held, now);
+  }
+  return {};
+}
+
+}  // namespace warren::session

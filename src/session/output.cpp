@@ -1,0 +1,72 @@
+#include "session/output.h"
+
+#include "publishing/stored_properties.h"
+
+namespace warren::session {
+
+void Output::detach() {
+  stream_ = nullptr;
+  answer_bytes_ = 0;
+}
+
+void Output::commit_answer(std::size_t size) {
+  stream_->commit(size);
+  answer_bytes_ += size;
+}
+
+void Output::send_bytes(std::string_view bytes) {
+  if (stream_ == nullptr) return;
+  commit_answer(bytes.copy(stream_->prepare(bytes.size()).data(), bytes.size()));
+}
+
+inline char* Output::write_content(char* out, std::uint16_t channel, const MessageView& message,
+                                   std::uint32_t times_returned) const {
+  if (publishing::needs_delivered_form(message.properties, times_returned)) [[unlikely]] {
+    return amqp::write_content(out, channel,
+                               publishing::delivered_form(message.properties, times_returned),
+                               message.body, frame_bytes_max_);
+  }
+  return amqp::write_content(out, channel, message.properties, message.body, frame_bytes_max_);
+}
+
+void Output::send_content(std::uint16_t channel, const MessageView& message,
+                          std::uint32_t times_returned) {
+  if (stream_ == nullptr) return;
+  const std::size_t size_max =
+      amqp::content_bytes(message.properties, message.body.size(), frame_bytes_max_) +
+      publishing::delivered_form_growth_bytes_max;
+  char* const start = stream_->prepare(size_max).data();
+  commit_answer(write_content(start, channel, message, times_returned) - start);
+}
+
+// Without walking the batch, so it also covers each message's exchange and routing key.
+std::size_t Output::content_bytes_max(const Batch& batch, std::uint32_t times_returned) const {
+  const std::size_t body_frames =
+      batch.count + batch.body_bytes / (frame_bytes_max_ - amqp::frame_overhead_bytes);
+  const std::size_t header_bytes =
+      amqp::content_header_frame_bytes({}) - MessageView::header_bytes +
+      (times_returned != 0 ? publishing::delivered_form_growth_bytes_max : 0);
+  return batch.bytes.size() + batch.count * header_bytes + body_frames * amqp::frame_overhead_bytes;
+}
+
+void Output::deliver(std::uint16_t channel, std::string_view consumer_tag, std::uint64_t first_tag,
+                     const queue::Delivery& delivery) {
+  if (stream_ == nullptr) return;
+  const Batch& batch = delivery.run.batch;
+  amqp::BasicDeliver method{
+      .consumer_tag = consumer_tag, .delivery_tag = first_tag, .redelivered = delivery.redelivered};
+  const std::size_t size_max = batch.count * amqp::method_frame_bytes(method) +
+                               content_bytes_max(batch, delivery.times_returned);
+  char* const start = stream_->prepare(size_max).data();
+  char* out = start;
+  for (const MessageView& message : batch) {
+    method.exchange = message.exchange;
+    method.routing_key = message.routing_key;
+    out = amqp::write_method(out, channel, method);
+    out = write_content(out, channel, message, delivery.times_returned);
+    ++method.delivery_tag;
+  }
+  stream_->commit(out - start);
+}
+
+}  // namespace warren::session

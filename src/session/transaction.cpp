@@ -1,0 +1,74 @@
+#include "session/transaction.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "definitions/errors.h"
+#include "session/channel.h"
+
+namespace warren::session {
+
+void Transaction::hold(publishing::Shipment shipment) {
+  held_bytes_ += shipment.cost_bytes();
+  shipments_.push_back(std::move(shipment));
+}
+
+void Transaction::hold_return(const MessageView& message) {
+  held_bytes_ += sizeof(Batch) + message.packed_bytes();
+  returns_.push_back(Batch::of({&message, 1}));
+}
+
+void Transaction::hold(const Held& held, queue::Settlement settlement) {
+  settlements_.emplace_back(held, settlement);
+}
+
+Verdict Transaction::check_size() const {
+  const std::uint64_t bytes_max = channel_.hub().options.transaction_bytes_max;
+  if (held_bytes_ <= bytes_max) return {};
+  return definitions::precondition_failed(
+      fmt::format("transaction is larger than max size {}: commit more often", bytes_max));
+}
+
+void Transaction::commit() {
+  for (const Batch& message : returns_) channel_.publishes().send_return(*message.begin());
+  channel_.publishes().commit(std::move(shipments_), channel_.await([this](bool accepted) {
+    partial_ = !accepted;
+    return settle_all();
+  }));
+  drop_publishes();
+}
+
+Verdict Transaction::settle_all() {
+  if (partial_) return definitions::precondition_failed("partial tx completion");
+  if (settlements_.empty()) channel_.send(amqp::TxCommitOk{});
+  std::set<QueueId> queues;
+  for (const auto& [held, settlement] : std::exchange(settlements_, {})) {
+    channel_.deliveries().settle(held, settlement);
+    queues.insert(held.queue);
+  }
+  unsynced_queues_ = queues.size();
+  for (const QueueId queue : queues) {
+    channel_.hub().gateway.ask(queue, queue::Question::sync,
+                               channel_.await([this](const queue::Answer& answer) {
+                                 partial_ = partial_ || answer.outcome == queue::Outcome::down;
+                                 return --unsynced_queues_ == 0 ? settle_all() : Verdict();
+                               }));
+  }
+  return {};
+}
+
+void Transaction::roll_back() {
+  drop_publishes();
+  for (const auto& [held, settlement] : std::exchange(settlements_, {})) {
+    channel_.deliveries().restore(held);
+  }
+}
+
+void Transaction::drop_publishes() {
+  shipments_.clear();
+  returns_.clear();
+  held_bytes_ = 0;
+}
+
+}  // namespace warren::session
