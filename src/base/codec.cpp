@@ -23,6 +23,7 @@ std::uint64_t Decoder::get_number() {
   for (unsigned shift = 0; shift < 64 && !in_.empty(); shift += 7) {
     const auto byte = static_cast<std::uint8_t>(in_.front());
     in_.remove_prefix(1);
+    if (shift == 63 && byte > 1) break;
     number |= static_cast<std::uint64_t>(byte & 0x7f) << shift;
     if (byte < 0x80) return number;
   }
