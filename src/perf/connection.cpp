@@ -9,6 +9,7 @@
 namespace warren::perf {
 namespace {
 
+// For a connection without heartbeats.
 constexpr std::chrono::seconds opening_silence_max = 30s;
 // Only acks that the broker never reads can pile up so far.
 constexpr std::size_t buffered_bytes_max = 64 << 20;
@@ -66,10 +67,8 @@ void Connection::tick(Instant now) {
   const std::chrono::seconds heartbeat(settings_.heartbeat_seconds);
   const std::chrono::seconds silence_max = heartbeat > 0s ? 2 * heartbeat : opening_silence_max;
   const bool expects_input = heartbeat > 0s || state_ == State::opening;
-  const auto limit =
-      state_ == State::opening ? std::min(silence_max, opening_silence_max) : silence_max;
-  if (expects_input && now - heard_at_ > limit) {
-    return fail(fmt::format("the broker was silent for {} s", limit.count()));
+  if (expects_input && now - heard_at_ > silence_max) {
+    return fail(fmt::format("the broker was silent for {} s", silence_max.count()));
   }
   if (socket_.buffered_bytes() > buffered_bytes_max) return fail("the broker has stopped reading");
   if (now < heartbeat_due_ || !socket_.flushed()) return;

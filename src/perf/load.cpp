@@ -170,8 +170,9 @@ class Load {
     if (loading) {
       report_.shortfall = fmt::format("stalled after {} of {} messages", progress(), goal_);
     } else if (options_.confirms() && tally_.unconfirmed() > 0) {
-      report_.shortfall = fmt::format("{} messages were never confirmed{}", tally_.unconfirmed(),
-                                      blocked() ? ": the broker is blocking publishers" : "");
+      report_.shortfall =
+          fmt::format("no confirm came for {} of the messages{}", tally_.unconfirmed(),
+                      blocked() ? ": the broker is blocking publishers" : "");
     }
     return {};
   }

@@ -76,8 +76,8 @@ class CommandLine {
   template <class Number>
   CLI::Option* add_number(const char* name, Number& number, std::uint64_t least, std::uint64_t most,
                           const char* help) {
-    // As a double, so that a negative number cannot wrap into the range.
-    const CLI::Range range(static_cast<double>(least), static_cast<double>(most));
+    // Signed, so that a negative number cannot wrap into the range.
+    const CLI::Range range(static_cast<std::int64_t>(least), static_cast<std::int64_t>(most));
     return app_.add_option(name, number, help)->check(range.description(""))->type_name("N");
   }
   CLI::Option* add_seconds(const char* name, Duration& duration, double least, const char* help) {

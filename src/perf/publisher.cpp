@@ -80,10 +80,10 @@ void Publisher::build_messages() {
 }
 
 bool Publisher::on_method(amqp::MethodId id, std::string_view payload) {
-  if (id == amqp::ConfirmSelectOk::id && state() == State::opening) {
+  if (!options_.confirms()) return false;
+  if (state() == State::opening) {
+    if (id != amqp::ConfirmSelectOk::id) return false;
     begin_stream();
-  } else if (state() != State::ready || !options_.confirms()) {
-    return false;
   } else if (id == amqp::BasicAck::id) {
     const auto ack = read<amqp::BasicAck>(payload);
     if (ack) on_answer(ack->delivery_tag, ack->multiple, true);

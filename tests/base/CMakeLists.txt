@@ -1,0 +1,1 @@
+warren_tests(base USES base io)
