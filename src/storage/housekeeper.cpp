@@ -4,6 +4,7 @@ namespace warren::storage {
 namespace {
 
 constexpr Duration tidy_delay = 1s;
+constexpr Duration stale_age = 2s;
 // Loads wait behind a removal, and a purge may leave thousands of files.
 constexpr std::size_t removed_files_max = 16;
 // A log whose every record was lost is found damaged only once the node asks for it. Checkpoints
@@ -25,24 +26,27 @@ Housekeeper::Housekeeper(const io::Environment& environment, Inventory& inventor
 
 Instant Housekeeper::end_turn(Instant now) {
   if (std::exchange(garbage_, false)) tidy_at_ = std::min(tidy_at_, now + tidy_delay);
+  watch_for_stale_runs(now);
   if (!busy_ && now >= tidy_at_) tidy(now);
   if (!busy_) start_job(now);
   write_checkpoint_when_synced();
-  return busy_ ? never : std::min(tidy_at_, doubt_ends_at_);
+  return busy_ ? never : std::min({tidy_at_, stale_at_, doubt_ends_at_});
 }
 
 void Housekeeper::start_job(Instant now) {
-  Memory& memory = inventory_.memory;
+  const Memory& memory = inventory_.memory;
   if (wal_.retirement_is_due()) {
-    const Memory::List& logged = memory.on(Shelf::logged);
-    if (!logged.empty() && logged.front().stamp < wal_.oldest_segment_end()) {
+    if (has_logged_below(wal_.oldest_segment_end())) {
       evict(Shelf::logged, wal_.oldest_segment_end());
     } else {
       take_checkpoint(now);
     }
   } else if (memory.unfiled_bytes() > inventory_.sizes.evict_from_bytes) {
     const bool mostly_logged = memory.bytes_on(Shelf::logged) > memory.bytes_on(Shelf::unlogged);
-    evict(mostly_logged ? Shelf::logged : Shelf::unlogged, 0);
+    evict(mostly_logged ? Shelf::logged : Shelf::unlogged, 0,
+          memory.unfiled_bytes() - inventory_.sizes.evict_to_bytes);
+  } else if (now >= stale_at_) {
+    evict(Shelf::logged, stale_end_);
   } else if (now >= doubt_ends_at_) {
     doubt_ends_at_ = never;
     inventory_.logs_in_doubt = false;
@@ -52,12 +56,21 @@ void Housekeeper::start_job(Instant now) {
   }
 }
 
-void Housekeeper::evict(Shelf shelf, std::uint64_t stamp_end) {
-  const Sizes& sizes = inventory_.sizes;
-  const std::uint64_t unfiled_bytes = inventory_.memory.unfiled_bytes();
-  const std::uint64_t excess_bytes =
-      stamp_end == 0 ? unfiled_bytes - sizes.evict_to_bytes : std::uint64_t{0};
-  const auto job = std::make_shared<Eviction>(inventory_, shelf, stamp_end, excess_bytes);
+void Housekeeper::watch_for_stale_runs(Instant now) {
+  if (stale_at_ != never && has_logged_below(stale_end_)) return;
+  const bool worth_a_file =
+      inventory_.memory.bytes_on(Shelf::logged) > inventory_.sizes.stale_bytes;
+  stale_at_ = worth_a_file ? now + stale_age : never;
+  stale_end_ = wal_.next_record();
+}
+
+bool Housekeeper::has_logged_below(RecordNumber end) const {
+  const Memory::List& logged = inventory_.memory.on(Shelf::logged);
+  return !logged.empty() && logged.front().stamp < end;
+}
+
+void Housekeeper::evict(Shelf shelf, std::uint64_t stamp_end, std::uint64_t bytes_min) {
+  const auto job = std::make_shared<Eviction>(inventory_, shelf, stamp_end, bytes_min);
   busy_ = true;
   submit([job, &files = files_] { return job->run(files); },
          [this, job] {

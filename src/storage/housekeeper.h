@@ -23,7 +23,9 @@ class Housekeeper {
 
  private:
   void start_job(Instant now);
-  void evict(Shelf shelf, std::uint64_t stamp_end);
+  void evict(Shelf shelf, std::uint64_t stamp_end, std::uint64_t bytes_min = 0);
+  void watch_for_stale_runs(Instant now);
+  bool has_logged_below(RecordNumber end) const;
   void tidy(Instant now);
   void remove_files(std::vector<FileNumber> numbers);
   void compact(Compaction plan);
@@ -43,6 +45,10 @@ class Housekeeper {
   std::shared_ptr<const Checkpoint> unwritten_checkpoint_;
   Instant checkpointed_at_;
   Instant doubt_ends_at_;
+
+  // At `stale_at_`, the runs of records below `stale_end_` are a backlog and leave memory.
+  Instant stale_at_ = never;
+  RecordNumber stale_end_ = 0;
 
   bool garbage_ = false;
   Instant tidy_at_ = never;  // From then on, tidying goes before other jobs.

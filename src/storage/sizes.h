@@ -27,6 +27,8 @@ struct Sizes {
   std::uint64_t evict_from_bytes = memory_bytes / 2;
   std::uint64_t evict_to_bytes = memory_bytes / 4;
   std::uint64_t hold_back_bytes = memory_bytes / 4 * 3;
+  // Up to 2 MiB of persistent runs may stay in memory however old they are.
+  std::uint64_t stale_bytes = memory_bytes / 32;
   // For runs that are also in a message file: the remaining 16 MiB.
   std::uint64_t cache_bytes = memory_bytes / 4;
 

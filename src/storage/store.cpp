@@ -13,6 +13,8 @@
 namespace warren::storage {
 namespace {
 
+constexpr std::size_t draft_ranges_kept_max = 4096;
+
 // Turns changes into records and tickets, and drives the parts that do the IO.
 class ShardStore final : public Store, private JobListener {
  public:
@@ -171,6 +173,7 @@ class ShardStore final : public Store, private JobListener {
     wal_.append(draft_, draft_packed_);
     draft_.runs.clear();
     draft_.ranges.clear();
+    if (draft_.ranges.capacity() > draft_ranges_kept_max) draft_.ranges.shrink_to_fit();
     draft_.marks.clear();
     draft_packed_.clear();
   }

@@ -55,9 +55,10 @@ class StoreListener {
   virtual ~StoreListener() = default;
   virtual void on_reached(Ticket ticket) = 0;
   virtual void on_loaded(LogId log) = 0;
-  // These messages failed their checksum. They have left the live set, and the log is damaged.
+  // These messages failed their checksum. They are no longer live or staged, and the log is
+  // damaged.
   virtual void on_damaged(LogId log, const IdSet& lost) = 0;
-  // A write or sync failed. No further ticket will be reached.
+  // A read, write or sync failed. No further ticket will be reached.
   virtual void on_disk_failed(const Error& error) = 0;
 };
 
@@ -71,7 +72,7 @@ struct StoreOptions {
 class Store {
  public:
   // Call once per boot, before any `open`. If the node last ran with another number of shards, it
-  // moves each log to the shard that `shard_of` now gives it.
+  // copies each log to the shard that `shard_of` now gives it.
   static Status prepare(io::FileSystem& files, std::uint16_t shard_count);
   // Recovers the shard's logs. Blocks.
   static Result<std::unique_ptr<Store>> open(const io::Environment& environment, ShardIndex shard,
@@ -81,7 +82,8 @@ class Store {
   // The ids of all logs, recovered or made since, in order.
   virtual std::vector<LogId> logs() const = 0;
   // Finds the log, or makes an empty one at no cost in IO. It stays valid until `erase`. Nothing of
-  // a log that is not durable is ever recovered.
+  // a log that is not durable is ever recovered. `durable` matters only when the log is made. If
+  // records of unknown logs were lost before this boot, a durable log starts out damaged.
   virtual Log& log(LogId id, bool durable) = 0;
   // If there is such a log, deletes it and in time its files. The id may be used again.
   virtual void erase(LogId id) = 0;

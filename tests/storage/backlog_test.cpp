@@ -19,6 +19,16 @@ TEST(StoreBacklog, ItsHeadStaysInMemory) {
   EXPECT_FALSE(rig.log(orders).read(id_at(1000)));
 }
 
+TEST(StoreBacklog, ItLeavesMemoryOnceItHasWaited) {
+  Rig rig({.memory_bytes_max = 256 << 10, .segment_bytes = 1 << 20});
+  publish(rig, orders, 0, 500, 50);
+  rig.run_for(1s);
+  EXPECT_TRUE(rig.paths_with(".messages").empty());
+  rig.run_for(5s);
+  EXPECT_FALSE(rig.log(orders).read(id_at(450)));
+  EXPECT_EQ(rig.bodies(orders), numbered(0, 500));
+}
+
 TEST(StoreBacklog, ReadingInOrderWaitsOnlyOnce) {
   Rig rig({.memory_bytes_max = 1 << 20, .segment_bytes = 64 << 10});
   publish(rig, orders, 0, 10'000, 100);
