@@ -40,7 +40,7 @@ class Node:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("RABBITMQ_")}
         self._environment = inherited | {
             "HOME": str(home),
-            "XDG_RUNTIME_DIR": str(home),
+            "WARREN_RUN_DIR": str(home / "run"),
             "LANG": "C.UTF-8",
             "RABBITMQ_NODENAME": self.name,
             "RABBITMQ_NODE_PORT": str(self.port),
