@@ -1,0 +1,1 @@
+warren_tests(simulation LABEL simulation USES shard fakes)

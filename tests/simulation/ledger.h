@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "simulation/cluster.h"
+
+namespace warren::sim {
+
+class Client;
+
+// Numbers messages in the order of their publication, from zero.
+using Serial = std::uint64_t;
+
+// What clients have seen of every message. It fails the test as soon as that breaks a promise.
+class Ledger {
+ public:
+  explicit Ledger(Cluster& cluster) : cluster_(cluster) {}
+
+  // Promise 5 is for faults that come one at a time and leave the other nodes connected.
+  void expect_only_pauses() { expects_only_pauses_ = true; }
+
+  Serial on_publish(const Client& client, QueueId queue, bool persistent, std::uint8_t priority,
+                    std::size_t body_bytes);
+  std::string body_of(Serial serial) const;
+  void on_confirm(Serial serial) { entries_[serial].is_confirmed = true; }
+  void on_nack(const Client& client, Serial serial, bool queue_is_down);
+  void on_consumer_ended(const Client& client) const;
+  Serial on_delivery(const Client& client, QueueId queue, MessageId id, std::string_view body,
+                     bool redelivered);
+  void on_settle(const Client& client, QueueId queue, Serial serial, queue::Settlement settlement);
+
+  bool is_confirmed(Serial serial) const { return entries_[serial].is_confirmed; }
+  std::size_t confirmed_count() const;
+  // For the end, when all queues have been drained. `via` lists queues that messages pass through.
+  void expect_nothing_lost(const std::vector<QueueId>& via = {}) const;
+
+ private:
+  struct Entry {
+    const Client* publisher;
+    QueueId queue;
+    bool persistent;
+    std::uint8_t priority;
+    std::size_t body_bytes;
+    std::uint64_t cold_starts;
+    bool is_confirmed = false;
+    bool is_refused = false;
+    bool is_acked = false;
+    std::optional<MessageId> id;
+    std::vector<const Client*> takers;  // Those who hold it, or have settled it for good.
+  };
+  using Stream = std::tuple<const Client*, const Client*, QueueId, std::uint8_t>;
+
+  // A transient message may be lost, and so published twice, when its queue starts cold.
+  bool may_be_forgotten(const Entry& entry) const;
+
+  Cluster& cluster_;
+  bool expects_only_pauses_ = false;
+  std::vector<Entry> entries_;
+  std::map<std::pair<QueueId, MessageId>, int> unmarked_deliveries_;
+  std::map<Stream, Serial> last_first_delivery_;
+};
+
+}  // namespace warren::sim
