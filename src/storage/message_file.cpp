@@ -110,7 +110,7 @@ class MessageFileWriter {
   std::uint64_t packed_bytes_ = 0;
 };
 
-Status write_message_file(io::FileSystem& files, const Destination& destination, RunsByLog runs,
+Status write_message_file(io::FileSystem& files, const Destination& destination, RunsByLog& runs,
                           Written& written) {
   const FileNumber number = destination.first_file + written.file_bytes.size();
   auto file = files.open(message_file_path(destination.folder, number), io::FileMode::create);
@@ -177,10 +177,10 @@ Result<Written> write_message_files(io::FileSystem& files, const Destination& de
     }
     RunsByLog alone;
     alone.insert(std::move(log));
-    WARREN_TRY(write_message_file(files, destination, std::move(alone), written));
+    WARREN_TRY(write_message_file(files, destination, alone, written));
   }
   if (!sharing.empty()) {
-    WARREN_TRY(write_message_file(files, destination, std::move(sharing), written));
+    WARREN_TRY(write_message_file(files, destination, sharing, written));
   }
   if (destination.tier == Tier::stored && !written.file_bytes.empty()) {
     WARREN_TRY(files.sync_folder(destination.folder));
