@@ -94,26 +94,24 @@ class Node:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
-        # The group's other members may hold the ports a little longer than its leader.
-        while process_stats({self.process.pid}):
-            time.sleep(0.02)
-
-
-def process_stats(groups: set[int]) -> list[list[str]]:
-    """The fields of /proc/PID/stat, from the third on, for the live members of process groups."""
-    found = []
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            fields = path.read_text().rpartition(")")[2].split()
-            if int(fields[2]) in groups and fields[0] != "Z":
-                found.append(fields)
-    return found
+        # The rest of the group holds the ports until its last thread ends. As the namespace's
+        # first process, this one inherits them and can wait for that.
+        with suppress(ChildProcessError):
+            while True:
+                os.waitpid(-self.process.pid, 0)
 
 
 def cpu_seconds(nodes: list[Node]) -> float:
-    """User and system time that the nodes have used so far."""
-    stats = process_stats({node.process.pid for node in nodes})
-    return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
+    """User and system time that the nodes' process groups have used so far."""
+    groups = {node.process.pid for node in nodes}
+    ticks = 0
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = path.read_text().rpartition(")")[2].split()
+            group, user_ticks, system_ticks = (int(fields[index]) for index in (2, 11, 12))
+            if group in groups:
+                ticks += user_ticks + system_ticks
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager
