@@ -52,19 +52,32 @@ WallMillis Contents::expiry_of(const Publication& publication, WallMillis now) c
   return std::max<WallMillis>(now + static_cast<WallMillis>(ttl_ms), 1);
 }
 
+// Each transient stretch between persistent ones costs the store a range of ids. A backlog in which
+// they keep alternating is stored whole instead, so that its memory stays bounded.
+bool Contents::should_store(bool must_last) {
+  constexpr std::uint64_t stretches_max = 50'000;
+  transient_stretches_ = std::min(transient_stretches_, backlog_.count() + uncommitted_count_);
+  if (!must_last && last_was_stored_) {
+    if (transient_stretches_ >= stretches_max) return true;
+    ++transient_stretches_;
+  }
+  return last_was_stored_ = must_last;
+}
+
 Contents::Admission Contents::admit(Publication publication, Credit spare, WallMillis now) {
   const std::uint32_t accepted = room_for(publication.batch, spare);
   const auto lane = static_cast<std::uint8_t>(
       settings_.max_priority - std::min(publication.priority, settings_.max_priority));
   std::uint64_t& offset = next_offsets_[lane];
-  Run rest{
-      .first = MessageId::first_of(lane, epoch_) + offset,
-      .persistent = durable_ && (publication.persistent || settings_.type == QueueType::quorum),
-      .expires_at = expiry_of(publication, now)};
+  const bool must_last =
+      durable_ && (publication.persistent || settings_.type == QueueType::quorum);
+  Run rest{.first = MessageId::first_of(lane, epoch_) + offset,
+           .persistent = should_store(must_last),
+           .expires_at = expiry_of(publication, now)};
   rest.batch = std::move(publication.batch);
   const auto append = [&](Run run) {
     offset += run.batch.count;
-    draft_.needs_sync = draft_.needs_sync || run.persistent;
+    draft_.needs_sync = draft_.needs_sync || must_last;
     return draft_.added.emplace_back(std::move(run)).ids();
   };
 

@@ -67,6 +67,7 @@ class Contents {
 
   std::uint32_t room_for(const Batch& batch, Credit spare);
   WallMillis expiry_of(const Publication& publication, WallMillis now) const;
+  bool should_store(bool must_last);
   void requeue(IdRange ids);
   void remove(IdRange ids);
   void drop(IdRange ids, Departure reason);
@@ -81,6 +82,8 @@ class Contents {
   Backlog backlog_;
   Departures departures_;
   std::map<std::uint8_t, std::uint64_t> next_offsets_;
+  bool last_was_stored_ = false;
+  std::uint64_t transient_stretches_ = 0;
   std::uint64_t uncommitted_count_ = 0;
   std::uint64_t uncommitted_body_bytes_ = 0;
   // Committed in this turn. A waiting consumer gets them even if they have expired: that is TTL 0.

@@ -236,12 +236,17 @@ void Proxy::handle(Delivered& delivered) {
   const IdRange ids = delivered.delivery.run.ids();
   const std::uint64_t bytes = delivered.delivery.run.batch.bytes.size();
   held_.add(ids);
-  auto found = subscriptions_.find(delivered.consumer);
+  const auto found = subscriptions_.find(delivered.consumer);
   if (found == subscriptions_.end() || found->second.is_pausing)
     return settle(ids, Settlement::unsend);
 
   Subscription& subscription = found->second;
   subscription.has_received = true;
+  // A message that another consumer handed back unseen may come after later ones. It is marked, so
+  // that a consumer's first deliveries are always in order.
+  MessageId& next_first = subscription.next_first_by_lane[ids.first.lane()];
+  bool& redelivered = delivered.delivery.redelivered;
+  redelivered = redelivered || ids.first < next_first;
   subscription.received.messages += ids.count;
   subscription.received.bytes += bytes;
   if (subscription.allowance.messages != UINT64_MAX) {
@@ -252,14 +257,14 @@ void Proxy::handle(Delivered& delivered) {
   mark_changed(delivered.consumer, subscription);
   const std::uint64_t grants_before = subscription.allow_calls;
   const std::uint32_t taken = subscription.listener->on_delivery(delivered.delivery);
-  if (taken == ids.count) return;
+  if (taken < ids.count) settle({ids.first + taken, ids.count - taken}, Settlement::unsend);
 
-  settle({ids.first + taken, ids.count - taken}, Settlement::unsend);
   // The listener may have cancelled itself.
-  found = subscriptions_.find(delivered.consumer);
-  if (found == subscriptions_.end()) return;
-  if (found->second.allow_calls == grants_before) found->second.allowance = {};
-  found->second.is_pausing = true;
+  if (!subscriptions_.contains(delivered.consumer)) return;
+  if (!redelivered && taken > 0) next_first = ids.first + taken;
+  if (taken == ids.count) return;
+  if (subscription.allow_calls == grants_before) subscription.allowance = {};
+  subscription.is_pausing = true;
   send(Pause{delivered.consumer});
 }
 

@@ -78,6 +78,7 @@ class Proxy {
     Credit allowance;  // What the listener can still take.
     Credit received;   // These two count as Allow does.
     Credit granted;
+    std::map<std::uint8_t, MessageId> next_first_by_lane;
   };
 
   void send(Request request);

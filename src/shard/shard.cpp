@@ -156,6 +156,7 @@ class AssembledShard final : public Shard,
               lease_until_ = Instant(lease.until_since_clock_epoch);
               host_.trust_until(lease_until_ - controller::lease_length + controller::silence_max);
             },
+            [&](const auto& relink) { network_.reconnect(relink.node); },
             [&](controller::Probe) {
               postbox_.send(from, io::Protocol::to_control,
                             controller::ToControl{controller::ProbeAnswer{}});
@@ -167,9 +168,8 @@ class AssembledShard final : public Shard,
 
   void on_view(const controller::ViewUpdate& update) {
     const bool is_first = view_.index() == 0;
-    const std::vector<controller::Member> before = view_.members();
     const bool members_changed = view_.apply(update, around_.clock.now());
-    if (members_changed) follow_members(before);
+    if (members_changed) follow_members();
     if (is_first && is_home_of(definitions_log)) {
       replicator_->track(definitions_log,
                          {.durable = true, .mirroring = {definitions::MirrorMode::all}}, keeper_);
@@ -182,20 +182,12 @@ class AssembledShard final : public Shard,
     catch_up_with_cluster();
   }
 
-  void follow_members(const std::vector<controller::Member>& before) {
+  void follow_members() {
     std::vector<io::Peer> peers;
     for (const controller::Member& member : view_.members()) {
       if (member.id != options_.self.node) peers.push_back({member.id, member.host, member.port});
     }
     network_.set_peers(peers);
-    // After a partition, TCP may back off for minutes on a link that looks healthy.
-    for (const controller::Member& old : before) {
-      const controller::Member* member = view_.member(old.id);
-      if (member == nullptr || member->up_since == old.up_since || old.up_since == 0) continue;
-      for (const io::Peer& peer : peers) {
-        if (old.id == peer.node || old.id == options_.self.node) network_.reconnect(peer.node);
-      }
-    }
   }
 
   void on_definitions_changed(const definitions::Effects& effects, bool is_whole) override {

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "simulation/story.h"
 
 namespace warren::sim {
@@ -51,12 +49,12 @@ TEST_F(CatchUp, AnOldPrimaryDropsTheTailThatOnlyItHad) {
 TEST_F(CatchUp, APolicyCopiesAFullQueueWhileItGoesOnConfirming) {
   const QueueId orders = cluster.declare(0, "orders");
   Client& producer = connect(0);
-  fill(producer, orders, 100);
+  fill(producer, orders, 30);
   cluster.mirror_all();
   int batches_meanwhile = 0;
   for (; !cluster.has_copies(orders, 3); ++batches_meanwhile) {
-    ASSERT_LT(batches_meanwhile, 1000);
-    fill(producer, orders, 1);
+    ASSERT_LT(batches_meanwhile, 10'000);
+    send(producer, orders);
   }
   EXPECT_GT(batches_meanwhile, 1);
 
@@ -118,8 +116,8 @@ TEST_F(CatchUp, ADamagedPrimaryStepsDownAndIsRepaired) {
   world.run_for(1s);
   bool is_damaged = false;
   for (const std::string& path : world.disk(0).paths()) {
-    if (path.find(fmt::format("{:016x}", raw(orders))) == std::string::npos) continue;
-    is_damaged = world.disk(0).flip_byte(path, 30'000) || is_damaged;
+    if (!path.ends_with(".messages")) continue;
+    is_damaged = world.disk(0).flip_byte(path, 9'000) || is_damaged;
   }
   ASSERT_TRUE(is_damaged);
 

@@ -203,24 +203,30 @@ void Chaos::heal() {
     world_.set_disk_latency(machine, {100us, 2ms});
   }
   cluster_.start_stopped();
-  const auto is_healed = [this] {
-    if (!cluster_.all_running_serve()) return false;
-    const auto is_answered = [](const Client& one) {
-      return !one.is_connected() || one.unanswered() == 0;
-    };
-    return std::all_of(clients_.begin(), clients_.end(), is_answered) &&
-           std::all_of(queues_.begin(), queues_.end(), [this](QueueId queue) {
-             const auto& settings = cluster_.shard(0).registry().catalog().queue(queue)->settings;
-             return cluster_.has_copies(
-                 queue, replication::wanted_copies(settings.mirroring, cluster_.view()));
-           });
-  };
   // A node may still be marked down for a silence that has just ended.
   for (int calm = 0, waited = 0; calm < 8; ++waited) {
-    ASSERT_LT(waited, 240) << "the cluster has not healed";
     world_.run_for(250ms);
-    calm = is_healed() ? calm + 1 : 0;
+    const std::string ailment = find_ailment();
+    ASSERT_TRUE(waited < 240 || ailment.empty()) << "the cluster has not healed: " << ailment;
+    calm = ailment.empty() ? calm + 1 : 0;
   }
+}
+
+std::string Chaos::find_ailment() const {
+  for (Machine machine = 0; machine < cluster_.size(); ++machine) {
+    if (!cluster_.serves(machine)) return Cluster::name(machine) + " does not serve";
+  }
+  for (const QueueId queue : queues_) {
+    const definitions::Queue& known = *cluster_.shard(0).registry().catalog().queue(queue);
+    if (!cluster_.has_copies(
+            queue, replication::wanted_copies(known.settings.mirroring, cluster_.view()))) {
+      return fmt::format("{} ({:016x}) lacks a primary or a copy", known.record.name, raw(queue));
+    }
+  }
+  const auto is_waiting = [](const Client& one) {
+    return one.is_connected() && one.unanswered() > 0;
+  };
+  return std::any_of(clients_.begin(), clients_.end(), is_waiting) ? "a publish is unanswered" : "";
 }
 
 void Chaos::drain() {
@@ -230,6 +236,7 @@ void Chaos::drain() {
   for (const QueueId queue : queues_) {
     clients_.emplace_back(cluster_, ledger_, any_machine()).consume(queue, 100, true);
   }
+  world_.run_for(100ms);
   const auto is_empty_everywhere = [this](QueueId queue) {
     for (Machine machine = 0; machine < cluster_.size(); ++machine) {
       const storage::Log* log = cluster_.stored(machine, queue);

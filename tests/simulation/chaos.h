@@ -30,6 +30,7 @@ class Chaos {
   void fault_and_recover();
   void any_fault();
   void heal();
+  std::string find_ailment() const;
   void drain();
   Machine any_machine() { return random_.below(cluster_.size()); }
 

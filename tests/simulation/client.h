@@ -43,6 +43,7 @@ class Client final : queue::ConsumerListener {
   void consume(QueueId queue, std::uint64_t prefetch, bool acks = false,
                queue::ConsumerTerms terms = {});
   bool is_consuming() const { return consumer_.has_value(); }
+  queue::ConsumerId consumer() const { return consumer_.value(); }
   // Takes effect here at once, so that deliveries already on their way have to be handed back.
   void set_prefetch(std::uint64_t prefetch);
   // The oldest `count` of what it holds.

@@ -58,8 +58,8 @@ Serial Ledger::on_delivery(const Client& client, QueueId queue, MessageId id, st
   EXPECT_TRUE(entry.id.value_or(id) == id) << "it was stored twice";
   entry.id = id;
   if (!redelivered) {
-    const auto [last, is_first] =
-        last_first_delivery_.try_emplace({entry.publisher, &client, queue, entry.priority}, serial);
+    const auto [last, is_first] = last_first_delivery_.try_emplace(
+        {entry.publisher, &client, client.consumer(), entry.priority}, serial);
     EXPECT_TRUE(is_first || std::exchange(last->second, serial) < serial) << "it is out of order";
   }
   if (expects_only_pauses_ && client.is_survivor()) {

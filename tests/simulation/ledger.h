@@ -51,7 +51,8 @@ class Ledger {
     std::optional<MessageId> id;
     std::vector<const Client*> takers;  // Those who hold it, or have settled it for good.
   };
-  using Stream = std::tuple<const Client*, const Client*, QueueId, std::uint8_t>;
+  // From one publisher to one consumer, at one priority.
+  using Stream = std::tuple<const Client*, const Client*, queue::ConsumerId, std::uint8_t>;
 
   // A transient message may be lost, and so published twice, when its queue starts cold.
   bool may_be_forgotten(const Entry& entry) const;
