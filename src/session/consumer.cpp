@@ -34,7 +34,7 @@ void Consumer::want_more() {
 void Consumer::allow(std::uint64_t bytes) {
   // The channel's other consumers may have used its credit since this one had its turn.
   if (credit() == 0) return want_more();
-  channel_.hub().gateway.allow(id_, std::min(credit(), bytes), bytes);
+  channel_.hub().gateway.allow(id_, credit(), bytes);
 }
 
 void Consumer::on_settled(std::uint64_t count) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <functional>
 #include <string>
 
 #include "queue/gateway.h"
@@ -22,7 +22,6 @@ class Consumer final : public queue::ConsumerListener, public RotaPlace {
     bool no_ack = false;
     bool no_wait = false;
     std::uint16_t prefetch = 0;  // Zero for no limit.
-    std::optional<std::uint64_t> timeout_ms;
   };
 
   // The channel waits until the queue has answered.

@@ -87,10 +87,6 @@ Verdict Consumers::consume_queue(const amqp::BasicConsume& method, std::string t
                               .no_ack = method.no_ack,
                               .no_wait = method.no_wait,
                               .prefetch = own_prefetch_};
-  if (const auto timeout_ms = method.arguments.find_integer("x-consumer-timeout");
-      timeout_ms && *timeout_ms >= 0) {
-    settings.timeout_ms = *timeout_ms;
-  }
   channel_.deliveries().note_source(queue.id);
   auto consumer = std::make_unique<Consumer>(channel_, std::move(settings), *terms);
   const queue::ConsumerId id = consumer->id();
@@ -134,11 +130,6 @@ void Consumers::cancel_replies() {
   reply_consumer_.reset();
 }
 
-Consumer* Consumers::find(queue::ConsumerId id) const {
-  const auto found = by_id_.find(id);
-  return found == by_id_.end() ? nullptr : found->second.get();
-}
-
 void Consumers::destroy(const Consumer& consumer) {
   by_tag_.erase(consumer.settings().tag);
   by_id_.erase(consumer.id());
@@ -175,7 +166,7 @@ void Consumers::await_credit(Consumer& consumer) {
 
 void Consumers::on_settled(queue::ConsumerId id, std::uint64_t count) {
   held_ -= count;
-  if (Consumer* consumer = find(id)) consumer->on_settled(count);
+  if (const auto found = by_id_.find(id); found != by_id_.end()) found->second->on_settled(count);
   awaiting_credit_.on_budget_freed();
   if (!awaiting_credit_.empty()) channel_.wake();
 }

@@ -22,8 +22,6 @@ class Consumers {
   Verdict on(const amqp::BasicConsume& method);
   Verdict on(const amqp::BasicCancel& method);
 
-  // Null once it has ended.
-  Consumer* find(queue::ConsumerId id) const;
   void destroy(const Consumer& consumer);
   void cancel_all();
   // Whether the user may still read every queue that is being consumed.

@@ -26,7 +26,7 @@ struct Options {
   // What one channel may publish between commits. RabbitMQ has no such limit.
   std::uint64_t transaction_bytes_max = std::uint64_t{1} << 30;
   Duration handshake_timeout = 10s;
-  // How long a consumer may hold a message, unless it or its queue says otherwise. Zero for ever.
+  // How long a consumer may hold a message, unless its queue says otherwise. Zero for ever.
   Duration consumer_timeout = 30min;
   // These may log in only over a loopback address.
   std::vector<std::string> loopback_users = {"guest"};
