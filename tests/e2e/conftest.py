@@ -22,11 +22,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="folder with rabbitmq-server and rabbitmqctl (default: build/release/sbin)",
     )
     group.addoption("--shards", type=int, help="shards in each Warren node (default: one a core)")
-    group.addoption("--url", help="use this running broker, and skip tests that start their own")
+    group.addoption(
+        "--url",
+        action="append",
+        help="use this running broker instead of starting nodes; repeat it for a second node",
+    )
     group.addoption("--ctl", help="with --url: the command that runs that broker's rabbitmqctl")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(tryfirst=True)  # type: ignore[misc]
 def pytest_cmdline_main(config: pytest.Config) -> int | None:
     """Runs pytest again inside private namespaces, unless it has to reach a broker outside."""
     if is_isolated() or config.option.url or config.option.help or config.option.collectonly:
@@ -36,7 +40,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     return run_isolated([sys.executable, "-m", "pytest", *config.invocation_params.args])
 
 
-@pytest.hookimpl(hookwrapper=True)
+@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
 def pytest_runtest_makereport() -> Generator[None, Any, None]:
     """Fails a test during which a node went wrong, and shows the nodes' logs with any failure."""
     report = (yield).get_result()

@@ -72,6 +72,9 @@ class Host:
             link set dev lo up"""
         _run(*self.enter, "ip", "-batch", "-", script=inside)
 
+    def run(self, *command: str) -> str:
+        return _run(*self.enter, *command)
+
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
         """Sockets that this thread opens meanwhile belong to the host, loopback included."""
@@ -91,7 +94,7 @@ class Host:
         _run(*self.enter, "nft", "--file", "-", script=rules + "\n")
 
     def ignore_nobody(self) -> None:
-        _run(*self.enter, "nft", "flush", "ruleset")
+        self.run("nft", "flush", "ruleset")
 
     def close(self) -> None:
         """Also ends daemons that were started on the host, such as Erlang's port mapper."""

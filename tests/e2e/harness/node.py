@@ -21,6 +21,8 @@ _ALARMING = re.compile(rb"^.*(\w+Sanitizer|runtime error:|broken invariant).*$",
 _INHERITED = ("PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS")
 # Without these, every idle Erlang scheduler spins.
 _ERLANG_FLAGS = "+sbwt none +sbwtdcpu none +sbwtdio none"
+# RabbitMQ otherwise looks for consumers that have timed out only once a minute.
+_RABBIT_FLAGS = "-rabbit channel_tick_interval 500"
 
 
 def _environment(home: Path) -> dict[str, str]:
@@ -35,7 +37,7 @@ def _environment(home: Path) -> dict[str, str]:
         "RABBITMQ_ENABLED_PLUGINS_FILE": str(home / "enabled_plugins"),
         "RABBITMQ_MNESIA_BASE": str(home / "data"),
         "RABBITMQ_LOG_BASE": str(home / "log"),
-        "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": _ERLANG_FLAGS,
+        "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": f"{_ERLANG_FLAGS} {_RABBIT_FLAGS}",
         "RABBITMQ_CTL_ERL_ARGS": _ERLANG_FLAGS,
     }
 

@@ -1,0 +1,1 @@
+"""What AMQP clients rely on, checked on Warren and on RabbitMQ alike."""

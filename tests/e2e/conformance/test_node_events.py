@@ -1,0 +1,99 @@
+"""What clients see of alarms, health checks and shutdown. Each test has a node to itself."""
+
+
+import re
+import select
+from pathlib import Path
+
+import pytest
+from pika.spec import Basic, Queue
+from pika.spec import Connection as ConnectionMethods
+
+from harness import becomes, eventually, wire
+
+from .amqp import Connection, refused
+
+ALARMS = {
+    "memory": ("set_vm_memory_high_watermark", "0", "0.4"),
+    "disk": ("set_disk_free_limit", "1000000GB", "50MB"),
+}
+
+
+@pytest.mark.parametrize("resource", ALARMS)
+def test_an_alarm_blocks_publishers_but_not_consumers(node, resource):
+    command, alarming, normal = ALARMS[resource]
+    consumer = Connection(node.endpoint).open().channel().confirming()
+    consumer.declare("work", durable=True)
+    consumer.publish("work", "early")
+    consumer = Connection(node.endpoint).open().channel()
+    told = Connection(node.endpoint).open().channel()
+    untold = Connection(node.endpoint).open(capabilities=()).channel().confirming()
+
+    node.ctl(command, alarming)
+
+    def told_of_blocking():
+        told.send_messages("nowhere", "probe")
+        return select.select([told.connection.wire.socket], [], [], 0.05)[0]
+
+    eventually(told_of_blocking)
+    assert told.connection.expect(ConnectionMethods.Blocked).reason == f"low on {resource}"
+    untold.send_messages("work", "late")
+    consumer.consume("work")
+    consumer.ack(consumer.delivery())
+    consumer.sync()
+
+    node.ctl(command, normal)
+    told.connection.expect(ConnectionMethods.Unblocked)
+    untold.expect(Basic.Ack)
+    assert consumer.delivery().text == "late"
+    assert untold.connection.events == []
+
+
+def test_health_checks_leave_no_log_line_and_no_socket(node):
+    def sockets():
+        return node.host.run("ss", "--no-header", "--tcp", "state", "close-wait")
+
+    connection = Connection(node.endpoint).open()
+    log = node.log()
+    for _ in range(200):
+        assert node.endpoint.is_open()
+    connection.channel().sync()
+    becomes(sockets, "")
+    assert node.log() == log
+
+
+def test_clients_are_told_of_a_shutdown(node):
+    channel = Connection(node.endpoint).open().channel()
+    channel.consume(channel.declare("work", durable=True).queue)
+    node.stop()
+    with refused(320, "CONNECTION_FORCED", closes="connection"):
+        channel.reply()
+
+
+@pytest.mark.warren_only("Erlang's memory use follows its garbage collector")
+def test_short_lived_reply_queues_leave_no_memory_behind(lab):
+    node = lab.add_node()
+    node.env["ASAN_OPTIONS"] = "quarantine_size_mb=0"
+    node.start()
+    node.add_administrator()
+    channel = Connection(node.endpoint).open().channel()
+
+    def resident_kib_after(cycles):
+        for batch in range(cycles.start, cycles.stop, 500):
+            methods = [
+                method
+                for name in (f"reply-{number}" for number in range(batch, batch + 500))
+                for method in (
+                    Queue.Declare(queue=name, exclusive=True, auto_delete=True, nowait=True),
+                    Basic.Consume(queue=name, consumer_tag=name, nowait=True),
+                    Basic.Cancel(name, nowait=True),
+                )
+            ]
+            channel.connection.wire.send(*(wire.method_frame(channel.number, m) for m in methods))
+            becomes(lambda: node.ctl.table("list_queues", "name"), [])
+            channel.sync()
+        status = Path(f"/proc/{node.pid}/status").read_text()
+        return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
+
+    warmed_up = resident_kib_after(range(0, 5_000))
+    assert resident_kib_after(range(5_000, 20_000)) - warmed_up < 4096
