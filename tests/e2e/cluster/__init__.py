@@ -1,0 +1,1 @@
+"""What a cluster promises through crashes, partitions and restarts."""

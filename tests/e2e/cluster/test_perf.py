@@ -1,0 +1,28 @@
+"""`warren perf` against a real cluster."""
+
+import json
+
+import pytest
+
+from harness.control import run_command
+
+
+@pytest.mark.threads
+def test_a_short_run_accounts_for_every_message(warren, cluster):
+    cluster.set_policy("mirror", ".*", {"ha-mode": "all"})
+    uris = [word for node in cluster for word in ("--uri", node.endpoint.url)]
+    load = "--queues 4 --publishers 3 --consumers 3 --size 1KiB --persistent --confirm 200"
+    done = run_command([warren, "perf", *uris, *load.split(), "--count", "15000", "--json"])
+    assert done.returncode == 0, done.stdout + done.stderr
+
+    report = json.loads(done.stdout)
+    assert report["total"] == dict(published=15000, confirmed=15000, nacked=0, delivered=15000)
+    assert [report["check"][name] for name in ("lost", "repeated", "reordered")] == [0, 0, 0]
+    assert cluster.ctl.table("list_queues", "name") == []
+
+
+def test_a_run_without_a_broker_says_so(warren, lab):
+    address = lab.add_node().endpoint
+    done = run_command([warren, "perf", "--uri", address.url, "--count", "1"])
+    assert done.returncode == 2
+    assert address.host in done.stderr
