@@ -70,31 +70,32 @@ void Contacts::excuse(Duration stall, Instant now) {
   }
 }
 
-std::vector<NodeId> Contacts::tick(Condition condition, Instant now) {
+Contacts::Chores Contacts::tick(Condition condition, Instant now) {
   if (std::exchange(addresses_changed_, false)) {
     std::vector<io::Peer> peers;
     for (const auto& [node, contact] : contacts_) peers.push_back(contact.address);
     network_.set_peers(peers);
   }
+  Chores chores;
   std::vector<NodeId> heard;
   for (auto& [node, contact] : contacts_) {
     if (now - contact.heard_at >= silence_max) contact.heartbeat.reset();
     if (contact.heartbeat && contact.link == Link::up) heard.push_back(node);
-    tend_link(contact, now);
+    if (tend_link(contact, now)) chores.reconnected.push_back(node);
   }
   const bool all_due = now >= heartbeat_at_ || heard != own_.hears || condition != own_.condition;
   heartbeat_at_ = raft::next_heartbeat(now);
   own_.hears = std::move(heard);
   own_.condition = condition;
 
-  std::vector<NodeId> due;
   for (auto& [node, contact] : contacts_) {
-    if (std::exchange(contact.heartbeat_due, false) || all_due) due.push_back(node);
+    if (std::exchange(contact.heartbeat_due, false) || all_due)
+      chores.due_heartbeat.push_back(node);
   }
-  return due;
+  return chores;
 }
 
-void Contacts::tend_link(Contact& contact, Instant now) {
+bool Contacts::tend_link(Contact& contact, Instant now) {
   if (is_reachable(contact.address.node)) {
     contact.ever_reachable = true;
     contact.reconnect_at = never;
@@ -103,7 +104,9 @@ void Contacts::tend_link(Contact& contact, Instant now) {
   } else if (now >= contact.reconnect_at) {
     contact.reconnect_at = now + reconnect_interval;
     network_.reconnect(contact.address.node);
+    return true;
   }
+  return false;
 }
 
 bool Contacts::is_reachable(NodeId node) const {

@@ -27,8 +27,12 @@ class Contacts {
   void on_link_down(NodeId node);
   // This loop did not run for `stall`, which is no fault of its peers.
   void excuse(Duration stall, Instant now);
-  // Updates the answers below, and returns the nodes that are due `own_heartbeat`.
-  std::vector<NodeId> tick(Condition condition, Instant now);
+  struct Chores {
+    std::vector<NodeId> due_heartbeat;
+    std::vector<NodeId> reconnected;
+  };
+  // Updates the answers below.
+  Chores tick(Condition condition, Instant now);
   Instant deadline() const { return heartbeat_at_; }
 
   const Heartbeat& own_heartbeat() const { return own_; }
@@ -58,7 +62,8 @@ class Contacts {
 
   bool hears(NodeId listener, NodeId speaker) const;
   Contact& locate(const io::Peer& address, Incarnation incarnation, Instant now);
-  void tend_link(Contact& contact, Instant now);
+  // True if it has reconnected.
+  bool tend_link(Contact& contact, Instant now);
 
   Replica self_;
   Heartbeat own_;

@@ -233,7 +233,9 @@ class RunningController final : public Controller {
       log::error("A shard has not answered for {} s, so this node stops serving until it does",
                  probe_patience / 1s);
     }
-    for (const NodeId node : contacts_.tick(current, time)) send(node, contacts_.own_heartbeat());
+    const Contacts::Chores chores = contacts_.tick(current, time);
+    for (const NodeId node : chores.due_heartbeat) send(node, contacts_.own_heartbeat());
+    for (const NodeId node : chores.reconnected) feed_.relink(node);
   }
 
   void appoint_overseer(Instant time) {

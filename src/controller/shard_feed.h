@@ -26,6 +26,8 @@ class ShardFeed {
   void give_up_lease();
   bool has_lease(Instant now) const { return now < lease_until_; }
 
+  void relink(NodeId node) { send_to_all(Relink{node}); }
+
   void probe(Instant now);
   void on_probe_answer(ShardIndex shard);
   // The whole process did not run for `stall`.

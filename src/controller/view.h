@@ -69,7 +69,12 @@ struct Lease {
 // Asks a shard to show that it is making progress.
 struct Probe {};
 
-using FromControl = std::variant<ViewUpdate, Lease, Probe>;
+// The controller has replaced its link to a silent node. The shard's may be stalled as well.
+struct Relink {
+  NodeId node{};
+};
+
+using FromControl = std::variant<ViewUpdate, Lease, Probe, Relink>;
 
 // Compare-and-swap: each placement takes effect only if its version is one above the log's current
 // one, which is 0 for a log that the controller does not know. There is no reply, and a request may

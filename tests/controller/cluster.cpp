@@ -43,6 +43,7 @@ void ShardSpy::on_parcel(io::Parcel parcel) {
                      lease_until_ = Instant(lease.until_since_clock_epoch);
                    },
                    [this](const Probe&) { ask(ProbeAnswer{}); },
+                   [this](const Relink& relink) { relinked.insert(relink.node); },
                },
                message);
     cluster_.check_leases();

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ class ShardSpy final : public io::Actor {
   std::uint64_t index = 0;
   std::vector<Member> members;
   std::map<LogId, Placement> placements;
+  std::set<NodeId> relinked;
 
  private:
   void apply(const ViewUpdate& update);

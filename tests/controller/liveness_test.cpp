@@ -88,6 +88,7 @@ TEST(Liveness, CutOffLeaderLosesItsLeaseAndReturnsThoughItsConnectionsStayStalle
   const ClusterStatus status = cluster.status(victim);
   EXPECT_FALSE(status.has_lease || status.has_majority);
   EXPECT_EQ(status.waiting_for.size(), 2U);
+  EXPECT_TRUE(cluster.shard(*cluster.leader()).relinked.contains(cluster.id(victim)));
 
   const auto term = cluster.status(*cluster.leader()).term;
   cluster.world().heal_all(fakes::Healing::stall);

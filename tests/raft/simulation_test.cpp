@@ -22,7 +22,7 @@ class Group {
   }
 
   void run() {
-    for (int step = 0; step < 4000 && !testing::Test::HasFailure(); ++step) disturb();
+    for (int step = 0; step < 2000 && !testing::Test::HasFailure(); ++step) disturb();
     for (const NodeId id : everyone_) {
       peer_of(id).is_cut_off = false;
       restore_links(id);
@@ -62,24 +62,33 @@ class Group {
   void disturb() {
     const NodeId id = anyone();
     const std::uint64_t roll = random_.below(200);
-    if (roll < 110) {
-      mistreat_a_letter();
-    } else if (roll < 145) {
-      finish_write(id);
-    } else if (roll < 160) {
-      now_ += random_.between(0ms, random_.one_in(8) ? 1s : 60ms);
-    } else if (roll < 190) {
-      use(id);
-    } else if (roll < 193) {
+    if (roll < 30) {
+      deliver_a_stray();
+    } else if (roll < 100) {
+      hop();
+    } else if (roll < 120) {
+      now_ += random_.between(0ms, random_.one_in(3) ? 1s : 60ms);
+    } else if (roll < 126) {
+      campaign_unasked(id);
+      if (random_.one_in(2)) campaign_unasked(anyone());
+    } else if (roll < 175) {
+      use(random_.one_in(2) || leaders_.empty() ? id : leaders_.rbegin()->second);
+    } else if (roll < 180) {
       peer_of(id).node->on_link_down(anyone(), now_);
-    } else if (roll < 197) {
+    } else if (roll < 184) {
       restore_links(id);
-    } else if (roll < 199) {
+    } else if (roll < 196) {
       peer_of(id).is_cut_off = random_.one_in(3);
     } else {
       restart(id);
     }
     end_turn(id);
+  }
+
+  // Polls keep most bad elections from starting, but safety must not depend on them.
+  void campaign_unasked(NodeId id) {
+    Node& node = *peer_of(id).node;
+    node.receive(anyone(), {node.term(), TakeOver{}}, now_);
   }
 
   void restore_links(NodeId id) {
@@ -88,15 +97,23 @@ class Group {
     }
   }
 
-  void mistreat_a_letter() {
-    if (letters_.empty()) return;
-    // The newest are likeliest, so that some grow very old.
-    const std::size_t reach = random_.one_in(5) ? letters_.size() : 4;
-    const std::size_t age = random_.below(std::min(reach, letters_.size()));
-    const auto chosen = letters_.end() - 1 - static_cast<std::ptrdiff_t>(age);
-    Letter letter = *chosen;
-    if (!random_.one_in(20)) letters_.erase(chosen);
-    if (!random_.one_in(30)) deliver(std::move(letter));
+  // Most letters arrive and most writes end. Some letters, or copies of them, are kept for later.
+  void hop() {
+    for (Letter& letter : std::exchange(letters_, {})) {
+      if (random_.one_in(10)) strays_.push_back(letter);
+      if (!random_.one_in(6)) deliver(std::move(letter));
+    }
+    for (const NodeId id : everyone_) {
+      if (!random_.one_in(3)) finish_write(id);
+      end_turn(id);
+    }
+  }
+
+  void deliver_a_stray() {
+    if (strays_.empty()) return;
+    std::swap(strays_[random_.below(strays_.size())], strays_.back());
+    deliver(std::move(strays_.back()));
+    strays_.pop_back();
   }
 
   void deliver(Letter letter) {
@@ -116,12 +133,13 @@ class Group {
     } else if (node.can_change_voters() && random_.one_in(2)) {
       if (!voters.contains(other)) {
         node.add_voter(other, now_);
-      } else if (voters.nodes.size() > 1) {
+      } else if (voters.nodes.size() > 1 && random_.one_in(2)) {
         node.remove_voter(other, now_);
       }
-    } else if (node.can_propose() && other != id && random_.one_in(8)) {
+    } else if (node.can_propose() && other != id && random_.one_in(4)) {
       node.transfer_to(other, now_);
-    } else if (node.is_established() && node.term() < leaders_.rbegin()->first) {
+    } else if (node.is_established() && node.term() < leaders_.rbegin()->first &&
+               random_.one_in(2)) {
       peer.doomed_round = Round{node.term(), node.start_round()};
     } else if (node.can_propose()) {
       node.propose(std::to_string(random_.next()));
@@ -214,6 +232,7 @@ class Group {
   std::vector<NodeId> everyone_;
   std::array<Peer, size> peers_;
   std::vector<Letter> letters_;
+  std::vector<Letter> strays_;
   std::map<Term, NodeId> leaders_;
   std::map<Index, Snapshot> committed_;
 };
