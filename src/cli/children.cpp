@@ -49,7 +49,7 @@ std::string last_line_of(const std::string& path) {
 
 Children::Children() {
   sigemptyset(&signals_);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD}) sigaddset(&signals_, number);
+  for (const int number : {SIGINT, SIGTERM, SIGCHLD}) sigaddset(&signals_, number);
   ::sigprocmask(SIG_BLOCK, &signals_, nullptr);
 }
 

@@ -179,13 +179,19 @@ class LocalCluster {
 
   // Asks in short turns, so as to notice Ctrl-C and a node's end.
   Status await_serving(const config::NodeName& node) {
-    while (!command(node, {.op = admin::Op::await_startup, .timeout = 200ms})) {
+    Instant explain_at = std::chrono::steady_clock::now() + 5s;
+    while (true) {
+      const Status serving = command(node, {.op = admin::Op::await_startup, .timeout = 200ms});
+      if (serving) return {};
+      if (std::chrono::steady_clock::now() >= explain_at) {
+        fmt::print("Still trying {}\n", serving.error().message);
+        explain_at += 30s;
+      }
       children_.watch(10ms);
       if (children_.interrupted() || children_.running() < nodes_.size()) {
         return Error{"the cluster did not start"};
       }
     }
-    return {};
   }
 
   Status join(const config::NodeName& node) {

@@ -38,7 +38,7 @@ Status make_cookie(const std::string& path) {
 
 std::string cookie_source(const Environment& environment) {
   if (environment.find(cookie_variable)) return std::string(cookie_variable);
-  std::string shared = "/var/lib/rabbitmq/.erlang.cookie";
+  std::string shared = environment.shared_home + "/.erlang.cookie";
   const auto home = environment.find("HOME");
   if (!home) return shared;
   std::string own = *home + "/.erlang.cookie";

@@ -15,6 +15,7 @@ struct Environment {
   std::map<std::string, std::string, std::less<>> variables;
   std::string host_name = "localhost";
   std::string config_folder = "/etc/rabbitmq";
+  std::string shared_home = "/var/lib/rabbitmq";
 
   static Environment of_process();
   // This process's own, with what rabbitmq-env.conf adds.

@@ -1,0 +1,1 @@
+"""Operating nodes: the command line, the server process and `warren local`."""
