@@ -33,7 +33,6 @@ Status State::restore(const raft::Snapshot& snapshot) {
     const auto old = contents_.placements.find(log);
     if (old == contents_.placements.end() || old->second != placement) changed_logs_.insert(log);
   }
-  members_changed_ = true;
   contents_ = std::move(*restored);
   index_ = snapshot.last.index;
   return {};
@@ -67,7 +66,6 @@ const Member* State::member_named(std::string_view name) const {
 }
 
 Member* State::edit_member(NodeId node) {
-  members_changed_ = true;
   return const_cast<Member*>(member(node));
 }
 
@@ -107,7 +105,6 @@ void State::execute(Admit& admit) {
   std::erase_if(contents_.departed, [holder](Replica gone) { return gone.node == holder; });
   all.push_back(std::move(admit.member));
   std::sort(all.begin(), all.end(), [](const Member& a, const Member& b) { return a.id < b.id; });
-  members_changed_ = true;
 }
 
 void State::execute(Place& place) {
@@ -185,7 +182,7 @@ ViewUpdate State::whole_view() const {
 }
 
 std::optional<ViewUpdate> State::take_changes() {
-  if (!std::exchange(members_changed_, false) && changed_logs_.empty()) return std::nullopt;
+  if (std::exchange(reported_index_, index_) == index_) return std::nullopt;
   ViewUpdate update{.index = index_, .members = members()};
   for (const LogId log : std::exchange(changed_logs_, {})) {
     const auto found = contents_.placements.find(log);

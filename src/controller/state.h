@@ -77,7 +77,8 @@ class State {
   Status can_admit(const Member& newcomer) const;
 
   ViewUpdate whole_view() const;
-  // What has changed since the previous call, if anything.
+  // What has changed since the previous call, if the index has. Even an entry without effect is
+  // reported, because a shard may be waiting for an index that another node's shard has seen.
   std::optional<ViewUpdate> take_changes();
 
  private:
@@ -99,7 +100,7 @@ class State {
 
   raft::Index index_ = 0;
   Contents contents_;
-  bool members_changed_ = false;
+  raft::Index reported_index_ = 0;
   std::set<LogId> changed_logs_;
 };
 

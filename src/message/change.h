@@ -25,12 +25,14 @@ using Marks = std::map<MarkKey, std::string>;
 struct Change {
   std::vector<Run> added;
   std::vector<IdRange> removed;
+  // Marks that are only about transient messages. A restart may forget them, so they cost no write.
+  std::vector<std::pair<MarkKey, std::string>> noted;
   std::vector<std::pair<MarkKey, std::string>> marked;  // An empty value erases the mark.
   // Whether a durable log must have this on disk before it counts. Acks need not: losing one only
   // causes a redelivery.
   bool needs_sync = false;
 
-  bool empty() const { return added.empty() && removed.empty() && marked.empty(); }
+  bool empty() const { return added.empty() && removed.empty() && noted.empty() && marked.empty(); }
 };
 
 }  // namespace warren

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "replication/placement_rules.h"
 
 namespace warren::queue {
@@ -140,6 +141,8 @@ void Proxy::attach() {
   state_ = State::attaching;
   primary_ = context_.view.home(primary_.node, id_);
   token_ = Token{context_.random.next()};
+  log::debug("Shard {} of node {:016x} attaches to queue {:016x} in epoch {}",
+             raw(context_.postbox.self().shard), raw(context_.self.node), raw(id_), raw(epoch_));
   Attach attach{context_.gate.horizon(), epoch_, context_.self.incarnation, held_, {}};
   for (auto& [consumer, subscription] : subscriptions_) {
     attach.consumers.push_back({consumer, subscription.terms, subscription.has_received});

@@ -43,12 +43,15 @@ void PublishLedger::record(io::Address from, Incarnation incarnation, const Publ
     erase_mark(change, old->first);
   }
 
-  latest = {incarnation, publish.sequence};
-  set_mark(change, mark_key(MarkKind::publisher, raw(from.node), raw(from.shard)), latest);
   if (accepted < publish.publication.batch.count) {
     refusals_[refusal_key(from, publish.sequence)] = accepted;
     set_mark(change, refusal_key(from, publish.sequence), accepted);
   }
+  latest = {incarnation, publish.sequence};
+  const bool is_transient = change.marked.empty() && !change.added.back().persistent;
+  (is_transient ? change.noted : change.marked)
+      .emplace_back(mark_key(MarkKind::publisher, raw(from.node), raw(from.shard)),
+                    encoded(latest));
 }
 
 }  // namespace warren::queue

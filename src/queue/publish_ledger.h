@@ -18,6 +18,7 @@ class PublishLedger {
   // How many of its messages were accepted, if it has been seen before.
   std::optional<std::uint32_t> outcome(io::Address from, Incarnation incarnation,
                                        const Publish& publish) const;
+  // Call it right after the accepted messages were added to `change`.
   void record(io::Address from, Incarnation incarnation, const Publish& publish,
               std::uint32_t accepted, Change& change);
 

@@ -82,6 +82,8 @@ class AssembledShard final : public Shard,
   }
 
   void on_link_up(NodeId node) override {
+    log::debug("Shard {} of node {:016x} has a new link to node {:016x}", raw(options_.index),
+               raw(options_.self.node), raw(node));
     postbox_.discard(node);
     replicator_->on_link_up(node);
     keeper_.on_link_up(node);
@@ -156,7 +158,7 @@ class AssembledShard final : public Shard,
               lease_until_ = Instant(lease.until_since_clock_epoch);
               host_.trust_until(lease_until_ - controller::lease_length + controller::silence_max);
             },
-            [&](const auto& relink) { network_.reconnect(relink.node); },
+            [&](controller::Relink relink) { network_.reconnect(relink.node); },
             [&](controller::Probe) {
               postbox_.send(from, io::Protocol::to_control,
                             controller::ToControl{controller::ProbeAnswer{}});

@@ -113,6 +113,7 @@ class ShardStore final : public Store, private JobListener {
       if (contents.remove(range)) draft_.ranges.push_back(range);
     }
     if (!change.removed.empty()) note_removals(contents);
+    for (const auto& [key, value] : change.noted) contents.mark(key, value);
     for (const auto& [key, value] : change.marked) contents.mark(key, value);
     if (contents.durable()) draft_.marks = change.marked;
 

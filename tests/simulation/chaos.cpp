@@ -212,7 +212,7 @@ void Chaos::heal() {
   }
 }
 
-std::string Chaos::find_ailment() const {
+std::string Chaos::find_ailment() {
   for (Machine machine = 0; machine < cluster_.size(); ++machine) {
     if (!cluster_.serves(machine)) return Cluster::name(machine) + " does not serve";
   }
@@ -234,7 +234,9 @@ void Chaos::drain() {
   world_.run_for(100ms);
   Client& inspector = clients_.emplace_back(cluster_, ledger_, any_machine());
   for (const QueueId queue : queues_) {
-    clients_.emplace_back(cluster_, ledger_, any_machine()).consume(queue, 100, true);
+    const Machine machine = any_machine();
+    log::debug("draining queue {:016x} through {}", raw(queue), Cluster::name(machine));
+    clients_.emplace_back(cluster_, ledger_, machine).consume(queue, 100, true);
   }
   world_.run_for(100ms);
   const auto is_empty_everywhere = [this](QueueId queue) {
@@ -252,7 +254,7 @@ void Chaos::drain() {
   for (const QueueId queue : queues_) {
     const queue::Answer answer = inspector.ask(queue, queue::Question::count);
     EXPECT_EQ(answer.ready + answer.unacked, 0U);
-    EXPECT_EQ(answer.consumers, 1U);
+    EXPECT_EQ(answer.consumers, 1U) << "queue " << std::hex << raw(queue);
   }
   ledger_.expect_nothing_lost({dead_letters_});
   for (const std::string& name : declared_)

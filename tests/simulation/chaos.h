@@ -30,7 +30,7 @@ class Chaos {
   void fault_and_recover();
   void any_fault();
   void heal();
-  std::string find_ailment() const;
+  std::string find_ailment();
   void drain();
   Machine any_machine() { return random_.below(cluster_.size()); }
 

@@ -59,7 +59,10 @@ class Cluster {
   std::pair<std::size_t, std::size_t> count_shards_with(const std::string& queue) const;
 
   // The rest is as the newest view of any shard shows it, for queues made by `declare`.
-  const replication::ClusterView& view() const { return newest_; }
+  const replication::ClusterView& view() {
+    follow_views();
+    return newest_;
+  }
   const controller::Placement& placement(QueueId queue) const;
   Machine primary(QueueId queue) const;
   std::vector<Machine> others(Machine machine) const;
