@@ -38,7 +38,8 @@ Answer decode_reply(std::string_view text) {
     const std::int64_t* failure = (*fields)["failure"].if_int64();
     const std::int64_t code = failure != nullptr ? *failure : 0;
     if (const json::string* message = (*fields)["message"].if_string(); message && code != 0) {
-      return Refusal{static_cast<Failure>(code), std::string(*message)};
+      return Refusal{static_cast<Failure>(code), std::string(*message),
+                     (*fields)["unreachable"] == true};
     }
   }
   return Refusal{Failure::unavailable, "the node's reply is malformed"};

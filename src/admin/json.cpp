@@ -35,10 +35,10 @@ amqp::Value value_of_json(const json::value& value) {
 
 }  // namespace
 
-Result<json::value> parse_json(std::string_view text) {
+Result<json::value> parse_json(std::string_view text, std::size_t depth_max) {
   json::parse_options options;
   options.allow_invalid_utf8 = true;
-  options.max_depth = amqp::nesting_max + 8;
+  options.max_depth = depth_max;
   json::error_code failure;
   json::value value = json::parse(text, failure, {}, options);
   if (failure) return Error{failure.message()};

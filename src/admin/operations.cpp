@@ -63,7 +63,7 @@ defs::AddVhost vhost_of(const Request& request) {
 }
 
 Result<defs::PolicyRecord, Refusal> policy_of(const Request& request) {
-  const auto definition = parse_json(request["definition"]);
+  const auto definition = parse_json(request["definition"], amqp::nesting_max);
   if (!definition || !definition->is_object()) {
     return Refusal{
         Failure::bad_data,

@@ -82,7 +82,8 @@ Result<Request, Refusal> decode_request(std::string_view text) {
 std::string encode_reply(const Reply& reply) {
   if (reply) return fmt::format(R"({{"result":{}}})", *reply);
   return json::serialize(json::object{{"failure", static_cast<int>(reply.error().failure)},
-                                      {"message", reply.error().message}});
+                                      {"message", reply.error().message},
+                                      {"unreachable", reply.error().unreachable}});
 }
 
 void Call::answer(const Reply& reply) {

@@ -29,7 +29,7 @@ enum class Failure : std::uint8_t {
 struct Refusal {
   Failure failure = Failure::unavailable;
   std::string message;
-  bool unreachable = false;  // Nothing listens for that node. Set by the caller's side only.
+  bool unreachable = false;  // No node of that name was there to ask.
 };
 
 inline constexpr Duration timeout_max = 365 * 24h;

@@ -67,7 +67,7 @@ class Conversation {
     const Instant deadline = std::chrono::steady_clock::now() + patience;
     for (Duration left = patience; left > 0s; left = deadline - std::chrono::steady_clock::now()) {
       const admin::Answer answer = admin::ask(environment_, node_, {.timeout = left});
-      if ((answer || !answer.error().unreachable) == wanted) return left;
+      if (wanted ? answer || !answer.error().unreachable : !answer) return left;
       std::this_thread::sleep_for(retry_pause);
     }
     return 0s;

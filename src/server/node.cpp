@@ -193,9 +193,10 @@ void Node::on_request(const std::string& text, runtime::AdminReply reply) {
   if (!request) return reply(admin::encode_reply(request.error()));
   const auto call = std::make_shared<admin::Call>(std::move(*request), std::move(reply));
   if (call->request.node == settings_.node.full) return handle(call);
-  call->answer(
-      Refusal{Failure::unavailable, fmt::format("cannot reach node {}: the node on that port is {}",
-                                                call->request.node, settings_.node.full)});
+  call->answer(Refusal{Failure::unavailable,
+                       fmt::format("cannot reach node {}: the node on that port is {}",
+                                   call->request.node, settings_.node.full),
+                       true});
 }
 
 void Node::handle(const CallPointer& call) {

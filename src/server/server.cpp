@@ -120,8 +120,8 @@ Status start_logging(const config::Settings& settings) {
   }
   // The cause of an exit is always told.
   log::set_level(std::min(settings.log_level.value_or(log::Level::info), log::Level::error));
-  log::info("Warren {} starts {} with {} shards and its data in {}", WARREN_VERSION,
-            settings.node.full, settings.shard_count, settings.data_folder);
+  log::info("Warren {} starts {} (shards: {}, data: {})", WARREN_VERSION, settings.node.full,
+            settings.shard_count, settings.data_folder);
   for (const std::string& notice : settings.notices) log::warning("{}", notice);
   return {};
 }

@@ -106,7 +106,10 @@ def test_joining_never_loses_data(lab: Lab) -> None:
     assert any(Path(aside).iterdir())
     assert "already a member" in joiner.ctl("join_cluster", member.name)
     assert "another cluster" in refusal(joiner, "join_cluster", stranger.name)[1]
-    joiner.ctl("start_app")
+    joiner.stop()
+    folder = Path(aside).parent
+    (folder / "current").rename(folder / "joining")  # As a crash in mid-join leaves it.
+    joiner.start()
     assert joiner.ctl.json("cluster_status")["running_nodes"] == [member.name, joiner.name]
 
 
@@ -152,3 +155,13 @@ def test_settings_reach_the_node(lab: Lab) -> None:
     assert node.ctl.table("list_user_permissions", "ann") == [["v", ".*", ".*", ".*"]]
     assert "running already" in node.run(program="rabbitmq-server").stderr
     assert eventually(lambda: os.path.getsize(status["log_files"][0]))
+
+
+def test_a_second_node_on_a_host_is_found_by_its_name(node: Node) -> None:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(node.env, "RABBITMQ_NODENAME", "hare")
+        patch.setitem(node.env, "RABBITMQ_NODE_PORT", "5673")
+        assert node.run("-detached", program="rabbitmq-server").returncode == 0
+    assert node.ctl.json("-n", "hare", "status")["node"] == f"hare@{node.host.name}"
+    node.ctl("-n", "hare", "stop", "--timeout", "infinity")
+    assert f"the node on that port is {node.name}" in refusal(node, "-n", "hare", "ping")[1]
