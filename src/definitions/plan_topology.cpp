@@ -48,7 +48,11 @@ QueueRecord Planner::placed(QueueRecord queue, NodeId declaring) const {
 
 Planner::Plan Planner::operator()(const DeclareExchange& request) const {
   const auto type = parse_exchange_type(request.type);
-  if (!type) return precondition_failed(fmt::format("unknown exchange type '{}'", request.type));
+  if (!type) {
+    // As the specification and RabbitMQ 3.10 have it, and pika's tests demand. 3.13 answers 406.
+    return amqp::Error{amqp::ReplyCode::command_invalid, amqp::Closes::connection,
+                       fmt::format("unknown exchange type '{}'", request.type)};
+  }
   const ExchangeRecord exchange{
       .vhost = request.vhost,
       .name = without_line_breaks(request.name),

@@ -119,8 +119,8 @@ TEST_F(Topology, TheDefaultExchangeCannotBeTouched) {
 TEST_F(Topology, BadExchangesAndBindingsAreRefused) {
   must(queue("q"));
   must(exchange("hash", "x-consistent-hash"));
+  EXPECT_EQ(attempt(exchange("x", "odd")), "COMMAND_INVALID - unknown exchange type 'odd'");
   const std::vector<std::pair<Request, std::string>> cases = {
-      {exchange("x", "odd"), "unknown exchange type 'odd'"},
       {exchange("x", "x-delayed-message"), "Invalid argument, 'x-delayed-type' must be"},
       {exchange("x", "direct", {{"alternate-exchange", 1}}), "invalid type 'long' for arg"},
       {exchange("x", "x-consistent-hash", {{"hash-property", "type"}}), "Unsupported property"},
