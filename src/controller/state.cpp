@@ -19,7 +19,9 @@ Error unreadable(raft::Index index) {
 raft::Snapshot State::found(const Member& founder) {
   const Replica replica = replica_of(founder);
   const Placement first{.version = 1, .epoch = Epoch{1}, .primary = replica, .in_sync = {replica}};
-  const Contents contents{.members = {founder}, .placements = {{definitions_log, first}}};
+  const Contents contents{.members = {founder},
+                          .placements = {{definitions_log, first}},
+                          .definition_holders = {founder.id}};
   return {.last = {.index = 1}, .voters = {{founder.id}}, .state = encoded(contents)};
 }
 
@@ -50,6 +52,7 @@ Status State::apply(const raft::Entry& entry) {
   if (!command) return unreadable(index_);
   std::visit([this](auto& held) { execute(held); }, *command);
   drop_fenced_from_definitions();
+  record_definition_holders();
   return {};
 }
 
@@ -132,6 +135,7 @@ void State::execute(const MarkUp& up) {
   known->shard_count = up.shard_count;
   known->presence = Presence::up;
   known->up_since = index_;
+  known->stopped_cleanly = false;
 }
 
 void State::execute(const MarkDown& down) {
@@ -153,6 +157,7 @@ void State::execute(const Depart& depart) {
   Member* known = edit_member(depart.replica.node);
   if (known == nullptr || depart.replica.incarnation < known->incarnation) return;
   known->presence = Presence::fenced;
+  known->stopped_cleanly = true;
   std::erase_if(contents_.departed, [known](Replica gone) { return gone.node == known->id; });
   contents_.departed.push_back(depart.replica);
 }
@@ -175,15 +180,31 @@ void State::drop_fenced_from_definitions() {
   changed_logs_.insert(definitions_log);
 }
 
-ViewUpdate State::whole_view() const {
+void State::record_definition_holders() {
+  std::vector<NodeId> holders;
+  for (const Replica replica : contents_.placements[definitions_log].in_sync) {
+    const Member* known = member(replica.node);
+    if (known != nullptr && known->type == NodeType::disc) holders.push_back(known->id);
+  }
+  if (!holders.empty()) contents_.definition_holders = std::move(holders);
+}
+
+ViewUpdate State::view_without_placements() const {
   return {.index = index_,
           .members = members(),
-          .placed = {contents_.placements.begin(), contents_.placements.end()}};
+          .definition_holders = contents_.definition_holders,
+          .generation = contents_.generation};
+}
+
+ViewUpdate State::whole_view() const {
+  ViewUpdate view = view_without_placements();
+  view.placed.assign(contents_.placements.begin(), contents_.placements.end());
+  return view;
 }
 
 std::optional<ViewUpdate> State::take_changes() {
   if (std::exchange(reported_index_, index_) == index_) return std::nullopt;
-  ViewUpdate update{.index = index_, .members = members()};
+  ViewUpdate update = view_without_placements();
   for (const LogId log : std::exchange(changed_logs_, {})) {
     const auto found = contents_.placements.find(log);
     if (found != contents_.placements.end()) {

@@ -86,6 +86,8 @@ class State {
     std::vector<Member> members;  // By id.
     std::vector<Replica> departed;
     std::map<LogId, Placement> placements;
+    std::vector<NodeId> definition_holders;
+    std::uint32_t generation = 0;
   };
 
   Member* edit_member(NodeId node);
@@ -97,6 +99,8 @@ class State {
   void execute(const Fence& fence);
   void execute(const Depart& depart);
   void drop_fenced_from_definitions();
+  void record_definition_holders();
+  ViewUpdate view_without_placements() const;
 
   raft::Index index_ = 0;
   Contents contents_;

@@ -26,6 +26,8 @@ struct Placement {
   Epoch epoch{};
   Replica primary;
   std::vector<Replica> in_sync;  // With the primary; never empty.
+  // Nodes that have left the in-sync set and may still have an older copy, latest first.
+  std::vector<NodeId> stale;
   friend bool operator==(const Placement&, const Placement&) = default;
 };
 
@@ -47,6 +49,8 @@ struct Member {
   std::uint16_t shard_count = 0;  // Zero until its first boot as a member.
   Presence presence = Presence::fenced;
   std::uint64_t up_since = 0;  // The index of the entry that last marked it up.
+  bool stopped_cleanly = false;  // It is fenced because it said that it was stopping.
+  bool is_drained = false;  // For maintenance: it gives up its primaries and takes no new clients.
   friend bool operator==(const Member&, const Member&) = default;
 };
 
@@ -57,6 +61,11 @@ struct ViewUpdate {
   std::vector<Member> members;  // All of them, by id.
   std::vector<std::pair<LogId, Placement>> placed;
   std::vector<LogId> forgotten;
+  // The disc nodes that hold every durable definition: those in the definitions' in-sync set, or the
+  // last ones that were. Never empty.
+  std::vector<NodeId> definition_holders;
+  // Zero until the first forced boot, and higher after each. It is the upper half of new epochs.
+  std::uint32_t generation = 0;
 };
 
 // The node may serve clients until this time on its own clock, if it is in the definitions' in-sync
