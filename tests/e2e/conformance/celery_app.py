@@ -7,7 +7,10 @@ from celery import Celery
 
 def make_app(broker_url):
     app = Celery("conformance", broker=broker_url, backend="rpc://", set_as_current=False)
-    app.conf.update(task_acks_late=True, broker_transport_options={"confirm_publish": True})
+    app.conf.task_acks_late = True
+    app.conf.broker_transport_options = {"confirm_publish": True}
+    # An idle worker raises its prefetch only every second or two, by this much for each process.
+    app.conf.worker_prefetch_multiplier = 200
 
     @app.task(name="add", shared=False)
     def add(left, right):

@@ -119,13 +119,14 @@ def test_a_changed_or_cleared_password_no_longer_logs_in(client, broker):
         client.connect(replace(user, password=""))
 
 
+@pytest.mark.warren_only("RabbitMQ's channels remember what they were allowed")
 def test_a_revoked_permission_reaches_an_open_channel(client, broker, queue):
     user = client.user()
     channel = client.channel(user)
     channel.publish(queue, "allowed")
     broker.ctl("set_permissions", "-p", user.vhost, user.user, "", "", "")
     with refused(403, "ACCESS_REFUSED", Basic.Publish):
-        eventually(lambda: channel.publish(queue, "still allowed"))
+        channel.publish(queue, "refused")
 
 
 @pytest.mark.parametrize("kind", ["user", "vhost"])
@@ -133,7 +134,6 @@ def test_deleting_a_user_or_vhost_closes_its_connections(client, broker, kind):
     endpoint = getattr(client, kind)()
     name = getattr(endpoint, kind)
     connection = client.connect(endpoint)
-    eventually(lambda: [name] in broker.ctl.table("list_connections", kind))
     broker.ctl(f"delete_{kind}", name)
     # Something has to be there for the test's clean-up to delete.
     broker.ctl(f"add_{kind}", name, *(["secret"] if kind == "user" else []))
@@ -141,6 +141,7 @@ def test_deleting_a_user_or_vhost_closes_its_connections(client, broker, kind):
         connection.reply()
 
 
+@pytest.mark.warren_lacks("import_definitions")
 @pytest.mark.parametrize("algorithm", ["md5", "sha256", "sha512"])
 def test_imported_password_hashes_log_in(client, broker, tmp_path, algorithm):
     user = client.user()

@@ -21,7 +21,8 @@ WORKER = "worker@test"
 def worker(*endpoints):
     """It uses the first of the endpoints that answers."""
     env = {**os.environ, "WORKER_BROKER_URL": ";".join(endpoint.url for endpoint in endpoints)}
-    command = [sys.executable, celery_app.__file__]
+    # -P keeps this folder's amqp.py from hiding the library of that name.
+    command = [sys.executable, "-P", celery_app.__file__]
     with subprocess.Popen(command, env=env, start_new_session=True) as process:
         try:
             yield

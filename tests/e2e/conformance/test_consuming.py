@@ -299,15 +299,16 @@ def test_an_exclusive_consumer_keeps_others_out(client, channel, queue_kind):
         channel.consume(queue, exclusive=True)
 
 
-@pytest.mark.warren_only("RabbitMQ may pick another consumer on failover", kind="failover")
 def test_a_single_active_consumer_gets_everything_until_it_leaves(client, channel, queue_kind):
     queue = queue_kind.declare(single_active_consumer=True)
     active, waiting = client.channel(), client.channel()
     active.consume(queue)
     waiting.consume(queue)
-    queue_kind.midway()
-    channel.publish(queue, *"abc")
-    first, *_ = active.take(3)
+    channel.publish(queue, "a")
+    first = active.delivery()
+    queue_kind.midway_while_holding()
+    channel.publish(queue, *"bc")
+    active.take(2)
     assert waiting.extra_deliveries(queue) == []
     active.ack(first)
     active.depth(queue)

@@ -338,9 +338,11 @@ def test_an_exchange_is_not_redeclared_differently(client, channel, described, a
         channel.declare_exchange(name, **change)
 
 
-@pytest.mark.since("3.13", "an unknown type closes the connection with 503")
-def test_an_unknown_exchange_type_is_refused(client, channel):
-    with refused(406, "unknown exchange type 'x-unheard-of'", Exchange.Declare):
+def test_an_unknown_exchange_type_is_refused(client, broker, channel):
+    # Clients' own tests expect what RabbitMQ did before 3.13, so Warren keeps to that.
+    as_before = broker.is_warren or broker.version < (3, 13)
+    code, closes = (503, "connection") if as_before else (406, "channel")
+    with refused(code, "unknown exchange type 'x-unheard-of'", Exchange.Declare, closes):
         channel.declare_exchange(client.name(), "x-unheard-of")
 
 

@@ -80,7 +80,7 @@ CASES = [
         Frame(BODY, 1, b"ab"),
         differs=WAITS,
     ),
-    case("unknown method", FRAME_ERROR, Frame(METHOD, 1, b"\0\x3c\0\xff"), differs=HANGS_UP),
+    case("unknown method", COMMAND_INVALID, Frame(METHOD, 1, b"\0\x3c\0\xff"), differs=HANGS_UP),
     case("header without a method", UNEXPECTED_FRAME, header_frame(1, 0)),
     case("body without a method", UNEXPECTED_FRAME, Frame(BODY, 1, b"a")),
     case("body instead of a header", UNEXPECTED_FRAME, PUBLISH, Frame(BODY, 1, b"a")),

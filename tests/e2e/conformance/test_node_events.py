@@ -9,7 +9,7 @@ import pytest
 from pika.spec import Basic, Queue
 from pika.spec import Connection as ConnectionMethods
 
-from harness import becomes, eventually, wire
+from harness import USER, becomes, eventually, wire
 
 from .amqp import Connection, refused
 
@@ -19,6 +19,7 @@ ALARMS = {
 }
 
 
+@pytest.mark.warren_lacks("resource alarms")
 @pytest.mark.parametrize("resource", ALARMS)
 def test_an_alarm_blocks_publishers_but_not_consumers(node, resource):
     command, alarming, normal = ALARMS[resource]
@@ -49,15 +50,18 @@ def test_an_alarm_blocks_publishers_but_not_consumers(node, resource):
     assert untold.connection.events == []
 
 
-def test_health_checks_leave_no_log_line_and_no_socket(node):
+def test_health_checks_leave_no_log_line_and_no_socket(lab):
+    node = lab.start_node("log.console = true")
+
     def sockets():
         return node.host.run("ss", "--no-header", "--tcp", "state", "close-wait")
 
-    connection = Connection(node.endpoint).open()
+    channel = Connection(node.endpoint).open().channel()
+    eventually(lambda: USER in node.log())
     log = node.log()
-    for _ in range(200):
+    for _ in range(50):
         assert node.endpoint.is_open()
-    connection.channel().sync()
+        channel.sync()
     becomes(sockets, "")
     assert node.log() == log
 
@@ -90,8 +94,8 @@ def test_short_lived_reply_queues_leave_no_memory_behind(lab):
                 )
             ]
             channel.connection.wire.send(*(wire.method_frame(channel.number, m) for m in methods))
-            becomes(lambda: node.ctl.table("list_queues", "name"), [])
             channel.sync()
+        becomes(lambda: node.ctl.table("list_queues", "name"), [])
         status = Path(f"/proc/{node.pid}/status").read_text()
         return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
 

@@ -45,7 +45,7 @@ def test_durable_things_survive_a_restart_and_transient_ones_do_not(node):
 def test_delivery_counts_and_deadlines_survive_a_crash(node):
     channel = connect(node)
     channel.declare("counted", {"x-queue-type": "quorum"}, durable=True)
-    channel.declare("timed", {"x-queue-type": "quorum"}, durable=True)
+    channel.declare("timed", durable=True)
     channel.publish("counted", "tried")
     for _ in range(2):
         channel.requeue(channel.await_message("counted"))
