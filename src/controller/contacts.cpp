@@ -8,8 +8,8 @@
 
 namespace warren::controller {
 
-Contacts::Contacts(Replica self, Heartbeat own, io::Network& network)
-    : self_(self), own_(std::move(own)), network_(network) {}
+Contacts::Contacts(Replica self, Heartbeat own, io::Network& network, Instant now)
+    : self_(self), own_(std::move(own)), network_(network), inquire_until_(now + inquiry_timeout) {}
 
 Contacts::Contact& Contacts::locate(const io::Peer& address, Incarnation incarnation, Instant now) {
   Contact& contact = contacts_[address.node];
@@ -31,9 +31,10 @@ void Contacts::introduce(const std::vector<Member>& members, Instant now) {
   }
 }
 
-void Contacts::retain(const State& state) {
-  const auto dropped = std::erase_if(contacts_, [&state](const auto& known) {
-    return !known.second.heartbeat && state.member(known.first) == nullptr;
+void Contacts::retain(const State& state, Instant now) {
+  const auto dropped = std::erase_if(contacts_, [&](const auto& known) {
+    return !known.second.heartbeat && now >= known.second.kept_until &&
+           state.member(known.first) == nullptr;
   });
   if (dropped > 0) addresses_changed_ = true;
 }
@@ -49,6 +50,37 @@ void Contacts::on_heartbeat(Replica sender, Heartbeat heartbeat, Instant now) {
   if (!contact.heartbeat && contact.link == Link::broken) contact.reconnect_at = now;
   contact.heartbeat = std::move(heartbeat);
   contact.heard_at = now;
+  contact.heartbeat_due |= std::exchange(contact.is_outdated, false);
+}
+
+void Contacts::on_stranger(Replica sender, const Heartbeat& heartbeat, bool is_outdated,
+                           Instant now) {
+  // A copy of an old data folder starts in an incarnation that has been used.
+  const Incarnation highest = std::max(sender.incarnation, contacts_[sender.node].incarnation);
+  Contact& contact = locate({sender.node, heartbeat.host, heartbeat.port}, highest, now);
+  if (now >= contact.kept_until) {
+    contact.heartbeat_due = true;
+    if (contact.link == Link::broken) contact.reconnect_at = now;
+  }
+  contact.heartbeat.reset();
+  contact.is_outdated = is_outdated;
+  contact.kept_until = now + silence_max;
+}
+
+void Contacts::estrange_all() {
+  for (auto& [node, contact] : contacts_) contact.heartbeat.reset();
+  inquire_until_ = Instant::min();
+}
+
+// A peer that has finished its own inquiry answers for the rest.
+bool Contacts::is_inquiry_over(Instant now) const {
+  bool all_answered = true;
+  for (const auto& [node, contact] : contacts_) {
+    if (contact.heartbeat && !contact.heartbeat->is_inquiring) return true;
+    const bool refuses = contact.link == Link::broken && now >= contact.kept_until;
+    all_answered &= contact.heartbeat || contact.is_outdated || refuses;
+  }
+  return all_answered || now >= inquire_until_;
 }
 
 void Contacts::on_link_up(NodeId node) {
@@ -87,6 +119,7 @@ Contacts::Chores Contacts::tick(Condition condition, Instant now) {
   heartbeat_at_ = raft::next_heartbeat(now);
   own_.hears = std::move(heard);
   own_.condition = condition;
+  own_.is_inquiring = own_.is_inquiring && !is_inquiry_over(now);
 
   for (auto& [node, contact] : contacts_) {
     if (std::exchange(contact.heartbeat_due, false) || all_due)

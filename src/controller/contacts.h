@@ -14,15 +14,19 @@ namespace warren::controller {
 // keeps the loop's links. Questions about this node itself are answered too.
 class Contacts {
  public:
-  Contacts(Replica self, Heartbeat own, io::Network& network);
+  Contacts(Replica self, Heartbeat own, io::Network& network, Instant now);
 
   // Learns addresses, unless a later incarnation has given its own.
   void introduce(const std::vector<Member>& members, Instant now);
   // Drops the nodes that are neither members nor heard.
-  void retain(const State& state);
+  void retain(const State& state, Instant now);
   // False for a message from an earlier incarnation, which is to be ignored.
   bool is_current(Replica sender) const;
   void on_heartbeat(Replica sender, Heartbeat heartbeat, Instant now);
+  // From a node that is forgotten or in another generation. It gets a link, but is not reachable.
+  void on_stranger(Replica sender, const Heartbeat& heartbeat, bool is_outdated, Instant now);
+  // This node has begun a new generation, so what it has heard no longer counts.
+  void estrange_all();
   void on_link_up(NodeId node);
   void on_link_down(NodeId node);
   // This loop did not run for `stall`, which is no fault of its peers.
@@ -36,6 +40,8 @@ class Contacts {
   Instant deadline() const { return heartbeat_at_; }
 
   const Heartbeat& own_heartbeat() const { return own_; }
+  // It was last heard as a forgotten node, or from an older generation.
+  bool is_outdated(NodeId node) const { return contacts_.at(node).is_outdated; }
   // Heard lately, linked, and says the same of this node.
   bool is_reachable(NodeId node) const;
   bool was_ever_reachable(NodeId node) const;
@@ -58,10 +64,13 @@ class Contacts {
     Instant reconnect_at;
     bool ever_reachable = false;
     bool heartbeat_due = false;
+    bool is_outdated = false;
+    Instant kept_until = Instant::min();  // Even if it is no member.
   };
 
   bool hears(NodeId listener, NodeId speaker) const;
   Contact& locate(const io::Peer& address, Incarnation incarnation, Instant now);
+  bool is_inquiry_over(Instant now) const;
   // True if it has reconnected.
   bool tend_link(Contact& contact, Instant now);
 
@@ -71,6 +80,7 @@ class Contacts {
   std::map<NodeId, Contact> contacts_;
   bool addresses_changed_ = false;
   Instant heartbeat_at_;
+  Instant inquire_until_;
 };
 
 }  // namespace warren::controller

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/overloaded.h"
 #include "controller/contacts.h"
+#include "controller/generation.h"
 #include "controller/identity.h"
 #include "controller/overseer.h"
 #include "controller/requests.h"
@@ -36,16 +37,19 @@ class RunningController final : public Controller {
       : clock_(environment.clock),
         worker_(environment.log_worker),
         on_disk_failed_(std::move(options.on_disk_failed)),
+        on_notice_(std::move(options.on_notice)),
+        random_(~environment.seed),
         cluster_(boot.identity.cluster),
         self_{boot.identity.id, boot.identity.incarnation},
         postbox_({self_.node, control_shard}, environment.network),
         journal_(std::move(journal)),
         raft_(self_.node, std::move(boot.stored), environment.seed, now()),
         members_(std::move(boot.members)),
+        logged_generation_(boot.generation),
         boot_index_(raft_.log().last().index),
-        contacts_(self_, {options.host, options.port, options.shard_count}, environment.network),
-        feed_(self_, options.shard_count, postbox_),
-        admissions_(cluster_) {
+        contacts_(self_, {options.host, options.port, options.shard_count}, environment.network,
+                  now()),
+        feed_(self_, options.shard_count, postbox_) {
     contacts_.introduce(members_, now());
   }
 
@@ -57,8 +61,11 @@ class RunningController final : public Controller {
                          .voters = raft_.log().voters().nodes,
                          .leader = failure_ ? std::nullopt : raft_.leader(now()),
                          .term = raw(raft_.term()),
-                         .has_lease = feed_.has_lease(now())};
-    status.has_majority = status.leader.has_value();
+                         .has_lease = feed_.has_lease(now()),
+                         .definition_holders = state_.definition_holders(),
+                         .generation = generation()};
+    status.has_majority = status.leader && (status.leader != self_.node ||
+                                            contacts_.reaches_majority(raft_.log().voters()));
     if (status.has_majority) return status;
     for (const Member& member : members_) {
       const bool may_vote = status.voters.empty() || raft_.log().voters().contains(member.id);
@@ -69,7 +76,30 @@ class RunningController final : public Controller {
 
   void admit(std::string name, std::string host, std::uint16_t port, NodeType type, NodeId id,
              std::function<void(Result<Invitation>)> done) override {
-    admissions_.add({id, std::move(name), std::move(host), port, type}, std::move(done), now());
+    const auto answer = [this, id, done = std::move(done)](const Status& admitted) {
+      if (!admitted) return done(admitted.error());
+      done(Invitation{cluster_, id, state_.members(), generation()});
+    };
+    changes_.add(Admit{{id, std::move(name), std::move(host), port, type}}, answer, now());
+  }
+
+  void forget(NodeId node, Done done) override {
+    changes_.add(Remove{node}, std::move(done), now());
+  }
+
+  void change_type(NodeId node, NodeType type, Done done) override {
+    changes_.add(Retype{node, type}, std::move(done), now());
+  }
+
+  void set_drained(NodeId node, bool is_drained, Done done) override {
+    changes_.add(Drain{{node}, is_drained}, std::move(done), now());
+  }
+
+  Status force_boot(std::optional<NodeId> forgetting) override {
+    if (failure_) return *failure_;
+    WARREN_TRY(begin_generation(raft_, self_.node, forgetting, random_.next(), now()));
+    contacts_.estrange_all();
+    return {};
   }
 
   void leave(std::function<void()> done) override {
@@ -125,7 +155,7 @@ class RunningController final : public Controller {
     if (overseer_) lead(time);
     feed_.pass_on_leases(state_.index(), time);
     const bool is_current = feed_.has_begun() && raft_.leader(time);
-    admissions_.tick(is_current ? &state_ : nullptr, requests_, time);
+    changes_.tick(is_current ? &state_ : nullptr, contacts_, requests_, time);
     pass_on_requests(time);
     for (raft::Outgoing& out : raft_.take_messages()) send(out.to, std::move(out.message));
     start_write();
@@ -136,20 +166,45 @@ class RunningController final : public Controller {
 
  private:
   Instant now() const { return clock_.now(); }
+  std::uint32_t generation() const { return generation_of(raft_.term()); }
 
   void send(NodeId to, Envelope::Body body) {
     if (to == self_.node) {
       on_message(self_, body);
     } else {
       postbox_.send({to, control_shard}, io::Protocol::controller,
-                    Envelope{cluster_, self_.incarnation, std::move(body)});
+                    Envelope{cluster_, generation(), self_.incarnation, std::move(body)});
     }
   }
 
   void on_envelope(NodeId from, Envelope& envelope) {
     const Replica sender{from, envelope.sender};
-    if (envelope.cluster != cluster_ || !contacts_.is_current(sender)) return;
-    on_message(sender, envelope.body);
+    if (envelope.cluster != cluster_) return;
+    const bool is_outdated = envelope.generation < generation() || state_.has_forgotten(from);
+    if (!is_outdated && envelope.generation == generation()) {
+      if (contacts_.is_current(sender)) on_message(sender, envelope.body);
+    } else if (const auto* beat = std::get_if<Heartbeat>(&envelope.body)) {
+      contacts_.on_stranger(sender, *beat, is_outdated, now());
+    } else if (const auto* notice = std::get_if<Notice>(&envelope.body)) {
+      heed(*notice);
+    }
+  }
+
+  // Only a node that has the generation's beginning on disk can make up for what others discard.
+  void notify(NodeId outdated) {
+    if (logged_generation_ != generation()) return;
+    const bool is_member =
+        std::any_of(members_.begin(), members_.end(),
+                    [outdated](const Member& one) { return one.id == outdated; });
+    send(outdated, Notice{generation(), !is_member, members_});
+  }
+
+  void heed(const Notice& notice) {
+    if (notice.generation < generation()) return;
+    if (notice.generation == generation() && !notice.is_forgotten) return;
+    failure_ = Error{"the cluster has gone on without this node"};
+    feed_.give_up_lease();
+    if (on_notice_) on_notice_(notice);
   }
 
   void on_message(Replica sender, Envelope::Body& body) {
@@ -164,6 +219,7 @@ class RunningController final : public Controller {
             },
             [&](const LeaseGrant& grant) { feed_.on_grant(grant); },
             [&](const Farewell& farewell) { has_left_ |= leave_by_ && farewell.to == self_; },
+            [&](const Notice& notice) { heed(notice); },
         },
         body);
   }
@@ -189,6 +245,7 @@ class RunningController final : public Controller {
     while (state_.index() < raft_.commit())
       WARREN_TRY(state_.apply(entries.at(state_.index() + 1)));
     if (const auto changes = state_.take_changes()) {
+      logged_generation_ = std::max(logged_generation_, state_.generation());
       adopt_members(time);
       feed_.publish(state_, *changes);
     }
@@ -227,14 +284,17 @@ class RunningController final : public Controller {
 
   void exchange_heartbeats(Instant time) {
     feed_.probe(time);
-    if (feed_.has_begun()) contacts_.retain(state_);
+    if (feed_.has_begun()) contacts_.retain(state_, time);
     const Condition current = condition(time);
     if (current == Condition::stuck && contacts_.own_heartbeat().condition != current) {
       log::error("A shard has not answered for {} s, so this node stops serving until it does",
                  probe_patience / 1s);
     }
     const Contacts::Chores chores = contacts_.tick(current, time);
-    for (const NodeId node : chores.due_heartbeat) send(node, contacts_.own_heartbeat());
+    for (const NodeId node : chores.due_heartbeat) {
+      send(node, contacts_.own_heartbeat());
+      if (contacts_.is_outdated(node)) notify(node);
+    }
     for (const NodeId node : chores.reconnected) feed_.relink(node);
   }
 
@@ -250,15 +310,18 @@ class RunningController final : public Controller {
   void ask_for_lease(Instant time) {
     const auto leader = raft_.leader(time);
     if (!leader || condition(time) != Condition::working) return;
+    if (contacts_.own_heartbeat().is_inquiring) return;
     if (lease_asked_in_ == raft_.term() && time < lease_asked_at_ + lease_renewal_interval) return;
     lease_asked_in_ = raft_.term();
     lease_asked_at_ = time;
     send(*leader, LeaseRequest{time.time_since_epoch()});
   }
 
+  Votes votes() { return {self_.node, raft_, state_, contacts_}; }
+
   void lead(Instant time) {
     for (const LeaseGrant& grant : overseer_->tick(time)) send(grant.to.node, grant);
-    for (const Replica leaver : Votes(self_.node, raft_, state_, contacts_).arrange(time)) {
+    for (const Replica leaver : votes().arrange(time)) {
       send(leaver.node, Farewell{leaver});
     }
   }
@@ -273,7 +336,7 @@ class RunningController final : public Controller {
       if (leader != self_.node) {
         send(*leader, std::move(*request));
       } else if (const auto command = command_for(std::move(*request), state_)) {
-        raft_.propose(encoded(*command));
+        if (votes().clear_way_for(*command, time)) raft_.propose(encoded(*command));
       }
     }
   }
@@ -308,7 +371,8 @@ class RunningController final : public Controller {
   }
 
   Instant stay_silent() {
-    admissions_.fail_all(*failure_);
+    changes_.fail_all(*failure_);
+    postbox_.flush();
     finish_leaving(now());
     return never;
   }
@@ -316,6 +380,8 @@ class RunningController final : public Controller {
   io::Clock& clock_;
   io::Worker& worker_;
   std::function<void(const Error&)> on_disk_failed_;
+  std::function<void(const Notice&)> on_notice_;
+  Random random_;
   const ClusterId cluster_;
   const Replica self_;
   io::Postbox postbox_;
@@ -323,11 +389,13 @@ class RunningController final : public Controller {
   raft::Node raft_;
   State state_;
   std::vector<Member> members_;
+  std::uint32_t
+      logged_generation_;  // It lags behind the term's until that generation's log is here.
   raft::Index boot_index_;
   Contacts contacts_;
   ShardFeed feed_;
   RequestQueue requests_;
-  Admissions admissions_;
+  PendingChanges changes_;
   std::optional<Overseer> overseer_;
 
   Instant next_turn_at_ = never;

@@ -8,6 +8,7 @@
 
 #include "base/codec.h"
 #include "base/random.h"
+#include "controller/generation.h"
 #include "controller/state.h"
 #include "raft/records.h"
 
@@ -49,8 +50,12 @@ Result<Identity> read_or_create_identity(io::FileSystem& files, const std::strin
   auto found = read_identity(files);
   WARREN_TRY(found);
   if (std::optional<Identity>& owner = *found) {
-    if (owner->name == name) return std::move(*owner);
-    return Error{fmt::format("the data folder belongs to node {}, not to {}", owner->name, name)};
+    if (owner->name != name) {
+      return Error{fmt::format("the data folder belongs to node {}, not to {}", owner->name, name)};
+    }
+    if (owner->is_forgotten)
+      return Error{fmt::format("{} has been forgotten by its cluster", name)};
+    return std::move(*owner);
   }
   Random random(seed);
   Identity identity{.cluster = ClusterId{random.next()},
@@ -60,8 +65,12 @@ Result<Identity> read_or_create_identity(io::FileSystem& files, const std::strin
   return identity;
 }
 
+raft::Stored learner_journal(std::uint32_t generation) {
+  return {.ballot = {.term = first_term_of(generation)}};
+}
+
 raft::Stored first_journal(const Identity& identity, const Options& options) {
-  if (!identity.invited_with.empty()) return {};
+  if (!identity.invited_with.empty()) return learner_journal(identity.invited_in_generation);
   return {.snapshot = State::found({.id = identity.id,
                                     .name = identity.name,
                                     .host = options.host,
@@ -70,13 +79,27 @@ raft::Stored first_journal(const Identity& identity, const Options& options) {
                                     .shard_count = options.shard_count})};
 }
 
-Result<std::vector<Member>> latest_members(const Identity& identity, const raft::Stored& stored) {
-  if (stored.snapshot.last.index == 0) return identity.invited_with;
-  State state;
-  WARREN_TRY(state.restore(stored.snapshot));
-  for (const raft::Entry& entry : stored.entries) WARREN_TRY(state.apply(entry));
+Result<Boot> boot_from(Identity identity, raft::Stored stored) {
+  const auto state = latest_state(raft::Log(stored.snapshot, stored.entries));
+  WARREN_TRY(state);
   // The first snapshot that a new member gets may be older than its admission.
-  return state.member(identity.id) != nullptr ? state.members() : identity.invited_with;
+  auto members = state->member(identity.id) != nullptr ? state->members() : identity.invited_with;
+  return Boot{std::move(identity), std::move(stored), std::move(members), state->generation()};
+}
+
+// Empty if the node has never run or been invited, or has been forgotten.
+Result<std::optional<Boot>> read_stopped(io::FileSystem& files) {
+  auto found = read_identity(files);
+  WARREN_TRY(found);
+  std::optional<Identity>& identity = *found;
+  if (!identity || identity->is_forgotten) return std::nullopt;
+  Result<raft::Stored> stored = raft::Stored();
+  if (identity->incarnation != Incarnation{})
+    stored = raft::Journal(files, controller_folder).read();
+  WARREN_TRY(stored);
+  auto boot = boot_from(std::move(*identity), std::move(*stored));
+  WARREN_TRY(boot);
+  return std::move(*boot);
 }
 
 }  // namespace
@@ -90,11 +113,9 @@ Result<Boot> begin_incarnation(io::FileSystem& files, const Options& options, st
   }
   auto stored = journal.recover();
   WARREN_TRY(stored);
-  auto members = latest_members(*identity, *stored);
-  WARREN_TRY(members);
   identity->incarnation = successor(identity->incarnation);
   WARREN_TRY(write_identity(files, *identity));
-  return Boot{std::move(*identity), std::move(*stored), std::move(*members)};
+  return boot_from(std::move(*identity), std::move(*stored));
 }
 
 Result<NodeId> Controller::identify(io::FileSystem& files, const std::string& name,
@@ -118,18 +139,45 @@ Status Controller::accept_invitation(io::FileSystem& files, const Invitation& in
   return write_identity(files, {.cluster = invitation.cluster,
                                 .id = invitation.id,
                                 .name = invited->name,
-                                .invited_with = members});
+                                .invited_with = members,
+                                .invited_in_generation = invitation.generation});
 }
 
 Result<std::vector<Member>> Controller::stored_members(io::FileSystem& files) {
-  const auto found = read_identity(files);
+  const auto found = read_stopped(files);
   WARREN_TRY(found);
-  const std::optional<Identity>& identity = *found;
-  if (!identity) return std::vector<Member>();
-  if (identity->incarnation == Incarnation{}) return identity->invited_with;
-  const auto stored = raft::Journal(files, controller_folder).read();
-  WARREN_TRY(stored);
-  return latest_members(*identity, *stored);
+  const std::optional<Boot>& boot = *found;
+  return boot ? boot->members : std::vector<Member>();
+}
+
+Status Controller::force_next_boot(io::FileSystem& files, std::uint64_t seed,
+                                   std::optional<NodeId> forgetting) {
+  auto found = read_stopped(files);
+  WARREN_TRY(found);
+  std::optional<Boot>& boot = *found;
+  if (!boot || boot->members.size() <= 1) return {};
+  raft::Node node(boot->identity.id, std::move(boot->stored), seed, {});
+  WARREN_TRY(begin_generation(node, boot->identity.id, forgetting, Random(seed).next(), {}));
+  raft::Journal journal(files, controller_folder);
+  WARREN_TRY(journal.recover());
+  return journal.write(node.take_write().value());
+}
+
+// Until the journal is replaced, the node is in its old generation and will be told again.
+Status Controller::yield(io::FileSystem& files, const Notice& notice) {
+  auto found = read_identity(files);
+  WARREN_TRY(found);
+  std::optional<Identity>& identity = *found;
+  if (!identity) return Error{"the data folder belongs to no node"};
+  identity->is_forgotten = notice.is_forgotten;
+  identity->invited_with = notice.members;
+  for (const Member& member : notice.members) {
+    if (member.id != identity->id) continue;
+    identity->incarnation = std::max(identity->incarnation, member.incarnation);
+  }
+  WARREN_TRY(write_identity(files, *identity));
+  if (notice.is_forgotten) return {};
+  return raft::Journal(files, controller_folder).write(learner_journal(notice.generation));
 }
 
 }  // namespace warren::controller

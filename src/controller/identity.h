@@ -20,6 +20,8 @@ struct Identity {
   Incarnation incarnation{};  // Zero until the first open, which creates the journal.
   // Whom to call until the leader has sent the log. Empty on the node that founded the cluster.
   std::vector<Member> invited_with;
+  std::uint32_t invited_in_generation = 0;
+  bool is_forgotten = false;
 };
 
 // What a node starts from.
@@ -28,6 +30,7 @@ struct Boot {
   raft::Stored stored;
   // As of the end of the log, committed or not: the best guess until a leader is heard.
   std::vector<Member> members;
+  std::uint32_t generation = 0;
 };
 
 // Raises the incarnation and recovers the journal.

@@ -26,11 +26,13 @@ struct Heartbeat {
   std::uint16_t shard_count = 0;
   Condition condition = Condition::working;
   std::vector<NodeId> hears;  // Sorted. The sender cannot hear, or has no link to, anyone else.
+  // It has just started, and does not know yet whether a peer is in a newer generation.
+  bool is_inquiring = true;
   friend bool operator==(const Heartbeat&, const Heartbeat&) = default;
 };
 
 // A command that any node may ask the leader for.
-using Request = std::variant<Admit, Place, Forget>;
+using Request = std::variant<Change, Place, Forget>;
 
 struct LeaseRequest {
   Duration asked_at{};  // On the sender's clock.
@@ -48,8 +50,10 @@ struct Farewell {
 };
 
 struct Envelope {
-  using Body = std::variant<Heartbeat, raft::Message, Request, LeaseRequest, LeaseGrant, Farewell>;
+  using Body =
+      std::variant<Heartbeat, raft::Message, Request, LeaseRequest, LeaseGrant, Farewell, Notice>;
   ClusterId cluster{};
+  std::uint32_t generation = 0;
   Incarnation sender{};
   Body body;
 };

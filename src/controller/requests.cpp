@@ -13,6 +13,33 @@ namespace {
 constexpr std::size_t batch_items_max = 2048;
 constexpr std::size_t batches_max = 512;
 
+// Says which member the change is about, as the state first shows it.
+void pin(Change& change, const State& state) {
+  if (auto* admit = std::get_if<Admit>(&change)) {
+    if (const Member* namesake = state.member_named(admit->member.name)) {
+      admit->replaces = namesake->id;
+    }
+  } else if (auto* drain = std::get_if<Drain>(&change)) {
+    if (const Member* known = state.member(drain->replica.node))
+      drain->replica = replica_of(*known);
+  }
+}
+
+// Empty while the change may yet be made.
+std::optional<Status> outcome_of(const Change& change, const State& state, const Contacts& contacts,
+                                 bool is_overdue) {
+  if (state.reflects(change)) return Status();
+  const auto node = subject_of(change);
+  const Member* subject = node ? state.member(*node) : nullptr;
+  if (subject != nullptr && subject->presence == Presence::up &&
+      (is_overdue || (contacts.is_reachable(subject->id) && !contacts.is_stopping(subject->id)))) {
+    return Error{
+        fmt::format("{} is a running member of this cluster; stop_app stops it", subject->name)};
+  }
+  if (Status allowed = state.allows(change); !allowed) return allowed;
+  return std::nullopt;
+}
+
 }  // namespace
 
 template <class Kind, class Item>
@@ -29,8 +56,8 @@ void RequestQueue::add_items(std::vector<Item> Kind::*list, Kind& request, Insta
 void RequestQueue::add(Request request, Instant now) {
   expire(now);
   std::visit(Overloaded{
-                 [&](Admit& admit) {
-                   batches_.push_back({std::move(admit), now});
+                 [&](Change& change) {
+                   batches_.push_back({std::move(change), now});
                  },
                  [&](Place& place) { add_items(&Place::placements, place, now); },
                  [&](Forget& forget) { add_items(&Forget::logs, forget, now); },
@@ -57,47 +84,42 @@ std::optional<Command> command_for(Request request, const State& state) {
     });
     if (place->placements.empty()) return std::nullopt;
   }
+  if (auto* change = std::get_if<Change>(&request); change && !state.is_ready_for(*change)) {
+    return std::nullopt;
+  }
   return std::visit([](auto& held) { return Command(std::move(held)); }, request);
 }
 
-void Admissions::add(Member newcomer, Done done, Instant now) {
-  waiting_.push_back({std::move(newcomer), std::move(done), now, now + admit_timeout});
+void PendingChanges::add(Change change, Controller::Done done, Instant now) {
+  waiting_.push_back({std::move(change), std::move(done), now + change_timeout, now});
 }
 
-std::optional<Result<Invitation>> Admissions::outcome(const Waiting& waiting, const State* state,
-                                                      Instant now) const {
-  const Member& newcomer = waiting.newcomer;
-  if (state != nullptr) {
-    if (const Status allowed = state->can_admit(newcomer); !allowed) return allowed.error();
-    if (state->member(newcomer.id) != nullptr) {
-      return Invitation{cluster_, newcomer.id, state->members()};
-    }
-  }
-  if (now < waiting.give_up_at) return std::nullopt;
-  return Error{fmt::format("could not add {}: no majority of the cluster's voters answered in {} s",
-                           newcomer.name, admit_timeout / 1s)};
-}
-
-void Admissions::tick(const State* state, RequestQueue& requests, Instant now) {
+void PendingChanges::tick(const State* state, const Contacts& contacts, RequestQueue& requests,
+                          Instant now) {
   // A callback may call `add`.
   for (Waiting& waiting : std::exchange(waiting_, {})) {
-    if (auto result = outcome(waiting, state, now)) {
-      waiting.done(std::move(*result));
+    const bool is_overdue = now >= waiting.give_up_at;
+    std::optional<Status> outcome;
+    if (state != nullptr) {
+      if (waiting.asked_at_index == 0) pin(waiting.change, *state);
+      outcome = outcome_of(waiting.change, *state, contacts, is_overdue);
+    }
+    if (outcome || is_overdue) {
+      waiting.done(outcome.value_or(Error{fmt::format(
+          "no majority of the cluster's voters answered in {} s", change_timeout / 1s)}));
       continue;
     }
-    if (state != nullptr && now >= waiting.ask_at) {
-      waiting.ask_at = now + admit_retry_interval;
-      Admit admit{.member = waiting.newcomer};
-      if (const Member* namesake = state->member_named(admit.member.name)) {
-        admit.replaces = namesake->id;
-      }
-      requests.add(std::move(admit), now);
+    // Any entry may be the one that the change waits for: its subject's fencing, or loss of a vote.
+    if (state != nullptr && (now >= waiting.ask_at || state->index() > waiting.asked_at_index)) {
+      waiting.ask_at = now + change_retry_interval;
+      waiting.asked_at_index = state->index();
+      requests.add(waiting.change, now);
     }
     waiting_.push_back(std::move(waiting));
   }
 }
 
-void Admissions::fail_all(const Error& error) {
+void PendingChanges::fail_all(const Error& error) {
   for (const Waiting& waiting : std::exchange(waiting_, {})) waiting.done(error);
 }
 

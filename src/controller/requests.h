@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "controller/contacts.h"
 #include "controller/controller.h"
 #include "controller/messages.h"
 #include "controller/state.h"
@@ -33,33 +34,26 @@ class RequestQueue {
   std::deque<Batch> batches_;
 };
 
-// The command for a request, without the placements that have been overtaken; empty if that is all.
+// The command for a request, without what has been overtaken; empty if that is all of it.
 std::optional<Command> command_for(Request request, const State& state);
 
-// The calls to Controller::admit that are not answered yet.
-class Admissions {
+// The operator's changes that this node has been asked for, and has not answered yet.
+class PendingChanges {
  public:
-  using Done = std::function<void(Result<Invitation>)>;
-
-  explicit Admissions(ClusterId cluster) : cluster_(cluster) {}
-
-  void add(Member newcomer, Done done, Instant now);
+  void add(Change change, Controller::Done done, Instant now);
   // `state` is null unless this node is in touch with a leader and has caught up since it started.
-  void tick(const State* state, RequestQueue& requests, Instant now);
+  void tick(const State* state, const Contacts& contacts, RequestQueue& requests, Instant now);
   void fail_all(const Error& error);
 
  private:
   struct Waiting {
-    Member newcomer;
-    Done done;
-    Instant ask_at;
+    Change change;
+    Controller::Done done;
     Instant give_up_at;
+    Instant ask_at;
+    raft::Index asked_at_index = 0;  // Zero until it has met a state.
   };
 
-  std::optional<Result<Invitation>> outcome(const Waiting& waiting, const State* state,
-                                            Instant now) const;
-
-  ClusterId cluster_;
   std::vector<Waiting> waiting_;
 };
 

@@ -21,7 +21,8 @@ raft::Snapshot State::found(const Member& founder) {
   const Placement first{.version = 1, .epoch = Epoch{1}, .primary = replica, .in_sync = {replica}};
   const Contents contents{.members = {founder},
                           .placements = {{definitions_log, first}},
-                          .definition_holders = {founder.id}};
+                          .definition_holders = {founder.id},
+                          .ever_held_definitions = {founder.id}};
   return {.last = {.index = 1}, .voters = {{founder.id}}, .state = encoded(contents)};
 }
 
@@ -81,33 +82,9 @@ std::uint64_t State::version_of(LogId log) const {
   return found != contents_.placements.end() ? found->second.version : 0;
 }
 
-Status State::can_admit(const Member& newcomer) const {
-  if (newcomer.id == NodeId{} || newcomer.name.empty() || newcomer.host.empty() ||
-      newcomer.port == 0) {
-    return Error{"a new member needs an id, a name, a host and a port"};
-  }
-  const Member* namesake = member_named(newcomer.name);
-  if (namesake != nullptr && has_started(*namesake)) {
-    return Error{fmt::format("{} is already a member of this cluster", newcomer.name)};
-  }
-  if (const Member* twin = member(newcomer.id); twin != nullptr && twin != namesake) {
-    return Error{fmt::format("{} has the same node id as {}", newcomer.name, twin->name)};
-  }
-  if (namesake == nullptr && members().size() >= members_max) {
-    return Error{fmt::format("a cluster has at most {} members", members_max)};
-  }
-  return {};
-}
-
-void State::execute(Admit& admit) {
-  const Member* namesake = member_named(admit.member.name);
-  const auto holder = namesake != nullptr ? std::optional(namesake->id) : std::nullopt;
-  if (holder != admit.replaces || !can_admit(admit.member)) return;
-  std::vector<Member>& all = contents_.members;
-  std::erase_if(all, [holder](const Member& known) { return known.id == holder; });
-  std::erase_if(contents_.departed, [holder](Replica gone) { return gone.node == holder; });
-  all.push_back(std::move(admit.member));
-  std::sort(all.begin(), all.end(), [](const Member& a, const Member& b) { return a.id < b.id; });
+void State::mark_changed(LogId log, Placement& placement) {
+  ++placement.version;
+  changed_logs_.insert(log);
 }
 
 void State::execute(Place& place) {
@@ -129,6 +106,7 @@ void State::execute(const MarkUp& up) {
   if (known == nullptr || up.replica.incarnation < known->incarnation) return;
   if (has_departed(up.replica)) return;
   std::erase_if(contents_.departed, [&up](Replica gone) { return gone.node == up.replica.node; });
+  if (up.replica.incarnation != known->incarnation) known->is_drained = false;
   known->host = up.host;
   known->port = up.port;
   known->incarnation = up.replica.incarnation;
@@ -176,8 +154,7 @@ void State::drop_fenced_from_definitions() {
   };
   if (std::none_of(in_sync.begin(), in_sync.end(), is(Presence::up))) return;
   if (std::erase_if(in_sync, is(Presence::fenced)) == 0) return;
-  ++found->second.version;
-  changed_logs_.insert(definitions_log);
+  mark_changed(definitions_log, found->second);
 }
 
 void State::record_definition_holders() {
@@ -186,6 +163,7 @@ void State::record_definition_holders() {
     const Member* known = member(replica.node);
     if (known != nullptr && known->type == NodeType::disc) holders.push_back(known->id);
   }
+  contents_.ever_held_definitions.insert(holders.begin(), holders.end());
   if (!holders.empty()) contents_.definition_holders = std::move(holders);
 }
 

@@ -10,6 +10,8 @@ inline constexpr Duration silence_max = 1s;
 inline constexpr Duration reconnect_interval = 1500ms;
 // How long a new leader waits for members that it has never reached, as in a whole-cluster start.
 inline constexpr Duration start_grace = 1500ms;
+// How long a node that starts waits for silent peers to tell it of a newer generation.
+inline constexpr Duration inquiry_timeout = 1500ms;
 // A link between two followers may be cut this long before one end is marked down,
 inline constexpr Duration cut_link_patience = 3s;
 // and must then work this long before that end comes back.
@@ -25,8 +27,8 @@ inline constexpr Duration probe_patience = 10s;
 
 // How long requests wait for a leader. Their senders repeat them.
 inline constexpr Duration request_patience = 1s;
-inline constexpr Duration admit_retry_interval = 500ms;
-inline constexpr Duration admit_timeout = 8s;
+inline constexpr Duration change_retry_interval = 500ms;
+inline constexpr Duration change_timeout = 8s;
 inline constexpr Duration leave_timeout = 2s;
 
 }  // namespace warren::controller

@@ -48,7 +48,7 @@ struct Member {
   Incarnation incarnation{};
   std::uint16_t shard_count = 0;  // Zero until its first boot as a member.
   Presence presence = Presence::fenced;
-  std::uint64_t up_since = 0;  // The index of the entry that last marked it up.
+  std::uint64_t up_since = 0;    // The index of the entry that last marked it up.
   bool stopped_cleanly = false;  // It is fenced because it said that it was stopping.
   bool is_drained = false;  // For maintenance: it gives up its primaries and takes no new clients.
   friend bool operator==(const Member&, const Member&) = default;
@@ -61,8 +61,8 @@ struct ViewUpdate {
   std::vector<Member> members;  // All of them, by id.
   std::vector<std::pair<LogId, Placement>> placed;
   std::vector<LogId> forgotten;
-  // The disc nodes that hold every durable definition: those in the definitions' in-sync set, or the
-  // last ones that were. Never empty.
+  // The disc nodes that hold every durable definition: those in the definitions' in-sync set, or
+  // the last ones that were. Never empty.
   std::vector<NodeId> definition_holders;
   // Zero until the first forced boot, and higher after each. It is the upper half of new epochs.
   std::uint32_t generation = 0;

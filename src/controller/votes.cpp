@@ -6,9 +6,15 @@ namespace warren::controller {
 
 std::vector<Replica> Votes::arrange(Instant now) {
   if (!raft_.can_change_voters() || !contacts_.reaches_majority(voters())) return {};
-  if (const auto promoted = next_to_promote()) {
-    raft_.add_voter(*promoted, now);
-    return {};
+  if (const auto learner = fit_learner()) {
+    if (lacks_vote(voters(), *learner)) {
+      raft_.add_voter(*learner, now);
+      return {};
+    }
+    if (const auto absent = absent_voter()) {
+      raft_.remove_voter(*absent, now);
+      return {};
+    }
   }
   if (!all_leavers_departed()) return {};
   if (const auto next_leader = contacts_.is_stopping(self_) ? heir() : std::nullopt) {
@@ -21,6 +27,17 @@ std::vector<Replica> Votes::arrange(Instant now) {
   if (voters().majority([this](NodeId node) { return stays(node); })) return leavers;
   if (const auto demoted = next_to_demote()) raft_.remove_voter(*demoted, now);
   return {};
+}
+
+bool Votes::clear_way_for(const Command& command, Instant now) {
+  const auto* change = std::get_if<Change>(&command);
+  if (change == nullptr || std::holds_alternative<Retype>(*change)) return true;
+  const auto node = subject_of(*change);
+  if (!node) return true;
+  if (!raft_.can_change_voters() || contacts_.is_reachable(*node)) return false;
+  if (!voters().contains(*node)) return true;
+  raft_.remove_voter(*node, now);
+  return false;
 }
 
 bool Votes::stays(NodeId node) const {
@@ -51,10 +68,20 @@ std::vector<Replica> Votes::waiting_leavers() const {
 }
 
 // A node counts towards the majority only once it has shown that its disk keeps up.
-std::optional<NodeId> Votes::next_to_promote() const {
+std::optional<NodeId> Votes::fit_learner() const {
   for (const Member& member : state_.members()) {
-    if (lacks_vote(voters(), member.id) && member.presence == Presence::up && stays(member.id) &&
+    if (!voters().contains(member.id) && member.presence == Presence::up && stays(member.id) &&
         raft_.leading()->durable_on(member.id) >= member.up_since) {
+      return member.id;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<NodeId> Votes::absent_voter() const {
+  for (const Member& member : state_.members()) {
+    if (voters().contains(member.id) && member.presence == Presence::fenced &&
+        !contacts_.is_reachable(member.id)) {
       return member.id;
     }
   }

@@ -17,8 +17,8 @@ inline bool lacks_vote(const raft::Voters& voters, NodeId node) {
   return !voters.contains(node) && voters.nodes.size() < voters_max;
 }
 
-// The leader's decisions on who votes: promotions, and the hand-overs of a clean stop. It keeps
-// nothing between turns, so a new leader carries on where the old one stopped.
+// The leader's decisions on who votes: promotions, replacements, and the hand-overs of a clean
+// stop. It keeps nothing between turns, so a new leader carries on where the old one stopped.
 class Votes {
  public:
   Votes(NodeId self, raft::Node& raft, const State& state, const Contacts& contacts)
@@ -26,6 +26,9 @@ class Votes {
 
   // Takes at most one step. Returns the leavers that may stop now.
   std::vector<Replica> arrange(Instant now);
+  // Whether the command may be proposed. A member loses its vote before it is forgotten, and the
+  // request for that is repeated.
+  bool clear_way_for(const Command& command, Instant now);
 
  private:
   const raft::Voters& voters() const { return raft_.log().voters(); }
@@ -33,7 +36,8 @@ class Votes {
   bool anyone_stays() const;
   bool all_leavers_departed() const;
   std::vector<Replica> waiting_leavers() const;
-  std::optional<NodeId> next_to_promote() const;
+  std::optional<NodeId> fit_learner() const;
+  std::optional<NodeId> absent_voter() const;
   std::optional<NodeId> next_to_demote() const;
   std::optional<NodeId> heir() const;
 

@@ -139,6 +139,14 @@ void Node::set_learners(std::vector<NodeId> learners, Instant now) {
   if (leading_) leading_->set_followers(learners_, now);
 }
 
+void Node::secede(Term term, std::string command, Instant now) {
+  WARREN_CHECK(term > ballot_.term);
+  enter_term(term, now);
+  log_.append({term, Voters{{self_}}});
+  log_.append({term, std::move(command)});
+  poll_at_ = now;
+}
+
 bool Node::can_propose() const {
   return leading_ && !leading_->is_transferring() &&
          log_.last().index - std::max(commit_, leading_->term_start()) < uncommitted_entries_max;

@@ -48,6 +48,10 @@ class Node {
   // The nodes besides the voters that get the log whenever this node leads.
   void set_learners(std::vector<NodeId> learners, Instant now);
 
+  // Breaks with the group: this node becomes the only voter, and will commit its whole log and then
+  // `command`. The owner must keep it apart from the nodes that have not reached `term`.
+  void secede(Term term, std::string command, Instant now);
+
   // Null unless this node leads.
   const Leader* leading() const { return leading_ ? &*leading_ : nullptr; }
   // It leads and has committed an entry of its term, so `commit` is the group's.

@@ -174,7 +174,7 @@ TEST(Liveness, WholeClusterStartGivesALateNodeAGrace) {
   cluster.form(3);
   for (Machine machine = 0; machine < 3; ++machine) cluster.world().cut_power(machine);
   cluster.start(2);
-  cluster.world().run_for(1s);
+  cluster.world().run_for(2s);
   EXPECT_EQ(cluster.status(2).waiting_for.size(), 2U);
   cluster.start(1);
   EXPECT_TRUE(await_all_serving(cluster, 500ms));

@@ -20,7 +20,7 @@ TEST(Membership, FiveOfSevenVoteAndAllServe) {
 TEST(Membership, NameOfAMemberIsRefused) {
   Cluster cluster({});
   cluster.form(3);
-  EXPECT_EQ(error_of(cluster.invite(2, 1)), "rabbit@2 is already a member of this cluster");
+  EXPECT_EQ(error_of(cluster.invite(2, 1)), "rabbit@2 is a running member of this cluster; stop_app stops it");
 }
 
 TEST(Membership, JoiningNeedsAMajority) {
@@ -28,7 +28,7 @@ TEST(Membership, JoiningNeedsAMajority) {
   cluster.form(2);
   cluster.world().kill(1);
   EXPECT_EQ(error_of(cluster.invite(2, 0)),
-            "could not add rabbit@2: no majority of the cluster's voters answered in 8 s");
+            "no majority of the cluster's voters answered in 8 s");
 }
 
 TEST(Membership, InterruptedJoinCostsNoMajorityAndCanBeRepeated) {
