@@ -19,7 +19,6 @@ struct PolicyKey {
   std::string_view meaning;  // Completes "... is not a valid ".
   Scope scope = Scope::any;
   bool for_operators = false;
-  std::string_view only_value;  // If set, Warren cannot honour the other valid values.
 };
 
 constexpr ValueRule promotion = rule::one_of("when-synced always");
@@ -39,22 +38,18 @@ constexpr auto policy_keys = std::to_array<PolicyKey>({
 
     {"ha-mode", rule::one_of("all exactly nodes"), "ha-mode value", Scope::classic, true},
     {"ha-params", rule::anything, "", Scope::classic, true},
-    {"ha-promote-on-failure", promotion, "ha-promote-on-failure value", Scope::classic, false,
-     "when-synced"},
-    {"ha-promote-on-shutdown", promotion, "ha-promote-on-shutdown value", Scope::classic, false,
-     "when-synced"},
+    {"ha-promote-on-failure", promotion, "ha-promote-on-failure value", Scope::classic},
+    {"ha-promote-on-shutdown", promotion, "ha-promote-on-shutdown value", Scope::classic},
     {"ha-sync-batch-size", rule::positive, "ha-sync-batch-size", Scope::classic},
     {"ha-sync-mode", rule::one_of("automatic manual"), "ha-sync-mode value", Scope::classic, true},
-    {"queue-master-locator", master_locator, "queue master locator value", Scope::classic, false,
-     "client-local"},
+    {"queue-master-locator", master_locator, "queue master locator value", Scope::classic},
     {"queue-mode", rule::queue_mode, "queue-mode value", Scope::classic},
 
     {"dead-letter-strategy", rule::dead_letter_strategy, "dead letter strategy", Scope::quorum},
     {"delivery-limit", rule::count, "delivery limit", Scope::quorum, true},
     {"max-in-memory-bytes", rule::count, "maximum memory in bytes", Scope::quorum, true},
     {"max-in-memory-length", rule::count, "maximum length in memory", Scope::quorum, true},
-    {"queue-leader-locator", rule::leader_locator, "queue leader locator value", Scope::quorum,
-     false, "client-local"},
+    {"queue-leader-locator", rule::leader_locator, "queue leader locator value", Scope::quorum},
     {"target-group-size", rule::positive, "target group size", Scope::quorum, true},
 
     {"initial-cluster-size", rule::count, "cluster size", Scope::stream},
@@ -87,10 +82,6 @@ Status validate_policy_field(const amqp::FieldView& field, bool is_operator) {
     const std::string_view choices = key->rule.choices;
     return Error{fmt::format("{} is not a valid {}{}{}", shown(field.value), key->meaning,
                              choices.empty() ? "" : "; choose from: ", choices)};
-  }
-  if (!key->only_value.empty() && field.value.as_string() != key->only_value) {
-    return Error{fmt::format("'{}' cannot be {}: Warren supports only \"{}\"", field.key,
-                             shown(field.value), key->only_value)};
   }
   return {};
 }

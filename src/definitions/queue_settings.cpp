@@ -36,6 +36,8 @@ Mirroring mirroring_in(const amqp::Table& definition) {
   Mirroring mirroring{
       .mode = parse_spelling<MirrorMode>(mirror_mode_names, mode).value_or(MirrorMode::none),
       .manual_sync = definition.find_string("ha-sync-mode") == "manual",
+      .promote_on_failure = definition.find_string("ha-promote-on-failure") == "always",
+      .promote_on_shutdown = definition.find_string("ha-promote-on-shutdown") == "always",
   };
   const amqp::ValueView params = definition.find("ha-params").value_or(amqp::ValueView());
   if (mirroring.mode == MirrorMode::exactly) {
@@ -91,6 +93,14 @@ Mirroring mirroring_of(const QueueRecord& queue, const amqp::Table& definition) 
 
 }  // namespace
 
+std::optional<Locator> parse_locator(std::string_view name) {
+  if (name == "client-local") return Locator::client_local;
+  if (name == "random") return Locator::random;
+  if (name == "min-masters" || name == "balanced" || name == "least-leaders")
+    return Locator::fewest_primaries;
+  return std::nullopt;
+}
+
 amqp::Table effective_definition(const PolicyRecord* policy, const PolicyRecord* operator_policy) {
   amqp::Table merged = policy != nullptr ? policy->definition : amqp::Table();
   if (operator_policy == nullptr) return merged;
@@ -125,6 +135,9 @@ QueueSettings settings_of(const QueueRecord& queue, const PolicyRecord* policy,
                                                : definition.find_string(argument.substr(2)));
   };
 
+  const auto leader_locator = declared_first("x-queue-leader-locator");
+  const auto locator = leader_locator ? leader_locator : declared_first("x-queue-master-locator");
+
   return {
       .type = queue.type,
       .message_ttl_ms = as_duration(lower("x-message-ttl")),
@@ -139,6 +152,7 @@ QueueSettings settings_of(const QueueRecord& queue, const PolicyRecord* policy,
       .max_priority = capped<std::uint8_t>(find_count(arguments, "x-max-priority").value_or(0)),
       .single_active_consumer = arguments.find_bool("x-single-active-consumer").value_or(false),
       .mirroring = mirroring_of(queue, definition),
+      .locator = parse_locator(locator.value_or("")),
       .policy = policy != nullptr ? policy->name : "",
       .operator_policy = operator_policy != nullptr ? operator_policy->name : "",
   };

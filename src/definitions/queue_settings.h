@@ -15,11 +15,20 @@ inline constexpr std::uint64_t duration_ms_max = 315'360'000'000;
 enum class Overflow : std::uint8_t { drop_head, reject_publish, reject_publish_dlx };
 enum class MirrorMode : std::uint8_t { none, all, exactly, nodes };
 
+// Where a new queue's primary goes.
+enum class Locator : std::uint8_t { client_local, fewest_primaries, random };
+
+// By any of RabbitMQ's names: "min-masters", "balanced" and "least-leaders" are one.
+std::optional<Locator> parse_locator(std::string_view name);
+
 struct Mirroring {
   MirrorMode mode = MirrorMode::none;
   std::uint32_t count = 0;         // For `exactly`; it includes the primary.
   std::vector<std::string> nodes;  // For `nodes`.
   bool manual_sync = false;
+  // Whether a replica that is not in sync may take over when no other can.
+  bool promote_on_failure = false;
+  bool promote_on_shutdown = false;
   friend bool operator==(const Mirroring&, const Mirroring&) = default;
 };
 
@@ -39,6 +48,7 @@ struct QueueSettings {
   std::uint8_t max_priority = 0;  // Zero for a queue without priorities.
   bool single_active_consumer = false;
   Mirroring mirroring;
+  std::optional<Locator> locator;
   std::string policy;  // The names of the policies that apply; empty for none.
   std::string operator_policy;
   friend bool operator==(const QueueSettings&, const QueueSettings&) = default;

@@ -1,5 +1,6 @@
 #include "queue/backlog.h"
 
+#include "queue/exposure.h"
 #include "queue/marks.h"
 
 namespace warren::queue {
@@ -16,21 +17,29 @@ bool trim_to_one_side(IdRange& ids, const IdSet& set) {
 
 }  // namespace
 
-Backlog::Backlog(storage::Log& log, Epoch epoch)
-    : log_(log), epoch_(epoch), ready_(log.live()), unmeasured_(log.live()) {
+Backlog::Backlog(storage::Log& log)
+    : log_(log),
+      ready_(log.live()),
+      seen_(Exposure::inherited(log.marks(), log.live())),
+      unmeasured_(log.live()) {
   for_each_mark<std::uint32_t>(log.marks(), MarkKind::returns, [this](MarkKey key, auto count) {
     returns_[{key.high, key.low}] = count;
   });
 }
 
-void Backlog::measure() {
-  while (!unmeasured_.empty()) {
-    std::optional<Run> run = log_.read(unmeasured_.front().first);
-    if (!run) return;
-    const Run part = run->take_front(unmeasured_.front().count);
-    unmeasured_.remove(part.ids());
-    body_bytes_ += part.batch.body_bytes;
+bool measure_bodies(storage::Log& log, IdSet& ids, std::uint64_t& body_bytes) {
+  while (!ids.empty()) {
+    std::optional<Run> run = log.read(ids.front().first);
+    if (!run) return false;
+    const Run part = run->take_front(ids.front().count);
+    ids.remove(part.ids());
+    body_bytes += part.batch.body_bytes;
   }
+  return true;
+}
+
+bool Backlog::measure() {
+  return measure_bodies(log_, unmeasured_, body_bytes_);
 }
 
 void Backlog::add(IdRange ids, std::uint64_t body_bytes) {
@@ -79,7 +88,7 @@ Delivery Backlog::take(std::uint64_t count_max, std::uint64_t bytes_max) {
     ids.count = std::max<std::uint64_t>(returned->first - ids.first, 1);
     if (returned->first == ids.first) delivery.times_returned = returned->second;
   }
-  delivery.redelivered = trim_to_one_side(ids, seen_) || ids.first.epoch() != epoch_;
+  delivery.redelivered = trim_to_one_side(ids, seen_);
   const bool is_unmeasured = trim_to_one_side(ids, unmeasured_);
 
   delivery.run = head_.take_front(ids.count, bytes_max);

@@ -11,17 +11,20 @@ namespace warren::queue {
 // A queue's ready messages, in delivery order. It holds ids; the bytes stay in the store.
 class Backlog {
  public:
-  // It starts with all that the log holds, which an earlier primary may have handed out.
-  Backlog(storage::Log& log, Epoch epoch);
+  // It starts with all that the log holds.
+  explicit Backlog(storage::Log& log);
 
   const IdSet& ids() const { return ready_; }
+  const IdSet& seen() const { return seen_; }
   std::uint64_t count() const { return ready_.count(); }
   // Inherited and returned messages count only once `measure` has read them.
   std::uint64_t body_bytes() const { return body_bytes_; }
-  void measure();
+  // False while some are still on their way from disk.
+  bool measure();
 
   void add(IdRange ids, std::uint64_t body_bytes);
   void put_back(IdRange ids, bool was_seen);
+  void mark_all_seen() { seen_ = ready_; }
   // Takes ready messages from anywhere.
   void extract(IdRange ids);
   IdSet extract_all();
@@ -41,13 +44,16 @@ class Backlog {
 
  private:
   storage::Log& log_;
-  Epoch epoch_;
   IdSet ready_;
-  IdSet seen_;        // Handed out and returned in this epoch.
+  IdSet seen_;        // Returned, or inherited and perhaps handed out.
   IdSet unmeasured_;  // Ready, but not in body_bytes_.
   std::uint64_t body_bytes_ = 0;
   std::map<MessageId, std::uint32_t> returns_;
   Run head_;
 };
+
+// Reads the messages in `ids`, taking them out of the set and adding their bodies to `body_bytes`,
+// until one has to come from disk. Says whether the set is empty.
+bool measure_bodies(storage::Log& log, IdSet& ids, std::uint64_t& body_bytes);
 
 }  // namespace warren::queue

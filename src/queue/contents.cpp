@@ -12,7 +12,7 @@ Contents::Contents(const Setup& setup, const definitions::QueueSettings& setting
       epoch_(setup.epoch),
       durable_(setup.durable),
       draft_(setup.draft),
-      backlog_(setup.log, setup.epoch),
+      backlog_(setup.log),
       departures_(setup.queue, setup.log, backlog_, setup.forwarder, setup.wake) {}
 
 bool Contents::refuses_when_full() const {

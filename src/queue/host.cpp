@@ -14,8 +14,8 @@ void Host::on_lead_started(replication::Primary& primary) {
   WARREN_CHECK(definition != nullptr);
   queues_.try_emplace(id, context_, primary, *definition);
   context_.schedule.touch(id);
-  if (primary.epoch() == definition->record.first_placement.epoch) {
-    queues_.at(id).open();
+  if (replication::is_first_epoch(primary.epoch())) {
+    queues_.at(id).end_collecting();
   } else {
     collecting_.push(
         {id, primary.epoch(), context_.view.index(), context_.clock.now() + collecting_time_max});
@@ -74,6 +74,11 @@ void Host::on_members_changed() {
   }
 }
 
+void Host::prepare_to_stop() {
+  context_.is_stopping = true;
+  for (const auto& [id, queue] : queues_) context_.schedule.touch(id);
+}
+
 void Host::trust_until(Instant until) {
   context_.trusted_until = until;
   for (const QueueId id : std::exchange(context_.awaiting_trust, {})) context_.schedule.touch(id);
@@ -97,7 +102,7 @@ bool Host::run() {
          (now >= collecting_.front().deadline || has_heard_all(collecting_.front().view_index))) {
     const Collecting collected = collecting_.pop();
     Queue* queue = touch(collected.queue);
-    if (queue != nullptr && queue->epoch() == collected.epoch) queue->open();
+    if (queue != nullptr && queue->epoch() == collected.epoch) queue->end_collecting();
   }
   const std::vector<QueueId>& due = context_.schedule.take_due(now);
   for (const QueueId id : due) {

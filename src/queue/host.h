@@ -22,6 +22,8 @@ class Host final : public replication::Leader {
   void on_settings_changed(QueueId id);
   void on_link_up(NodeId node);
   void on_members_changed();
+  // The queues hand nothing more out, and tell their heirs exactly what they have.
+  void prepare_to_stop();
   // The controller has vouched for this node, and will not give its queues away before `until`.
   void trust_until(Instant until);
   // Does what is due, and says whether there was anything.

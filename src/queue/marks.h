@@ -14,6 +14,7 @@ enum class MarkKind : std::uint8_t {
   refusal,        // (node + shard, sequence number): how many of that publication were accepted.
   returns,        // A message's id: how often it has come back.
   departure,      // A range's first id: how many messages are on their way out, and why.
+  exposure,       // Which messages may have been handed out.
 };
 
 inline MarkKey mark_key(MarkKind kind, std::uint64_t high, std::uint64_t low) {

@@ -16,6 +16,13 @@ std::uint64_t saturating_difference(std::uint64_t left, std::uint64_t right) {
   return left - std::min(left, right);
 }
 
+bool is_out_of_reach(const definitions::Queue& queue, const controller::Placement& placement,
+                     const replication::ClusterView& view) {
+  const replication::LogTerms terms = replication::terms_of(queue.record, queue.settings);
+  return replication::is_down(terms.durable, placement, view) &&
+         !replication::heir(queue.record.id, terms, placement, view);
+}
+
 }  // namespace
 
 void Proxy::send(Request request) {
@@ -108,7 +115,8 @@ bool Proxy::flush() {
   const controller::Placement& placement =
       context_.view.placement(id_, queue->record.first_placement);
   if (placement.epoch != epoch_) on_new_epoch(placement);
-  if (replication::is_down(definitions::is_durable(queue->record), placement, context_.view)) {
+  if (!replication::is_led(placement, context_.view) &&
+      is_out_of_reach(*queue, placement, context_.view)) {
     give_up(Outcome::down);
     return true;
   }
@@ -223,9 +231,12 @@ void Proxy::end(ConsumerId consumer, Outcome outcome) {
 }
 
 void Proxy::answer_once_deleted(PendingAsk ask, Answer answer) {
-  context_.registry.submit(definitions::DeleteQueue{id_},
-                           [done = std::move(ask.done), answer = std::move(answer)](
-                               const registry::Outcome& /*unused*/) { done(answer); });
+  context_.registry.submit(
+      definitions::DeleteQueue{id_},
+      [ask = std::move(ask), answer = std::move(answer)](const registry::Outcome& outcome) {
+        const Outcome otherwise = is_removal(ask.question) ? Outcome::undeletable : Outcome::down;
+        ask.done(outcome ? answer : Answer{.outcome = otherwise});
+      });
 }
 
 void Proxy::on_replies(Token token, std::vector<Reply>& replies) {

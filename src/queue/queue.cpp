@@ -8,6 +8,8 @@ namespace {
 constexpr Duration lazy_append_delay = 2ms;
 // A node that is only suspected may come back with its consumers.
 constexpr Duration lost_consumers_grace = 5s;
+constexpr Duration seal_after = 1s;
+constexpr Duration deletion_retry_interval = 10s;
 // The gateway that asked for a deletion carries it out; this is in case it dies first.
 constexpr Duration asker_deletes_within = 1s;
 // Consumers take strict turns, except through a long backlog, where that would only cost time.
@@ -27,12 +29,17 @@ Queue::Queue(QueueContext& context, replication::Primary& primary,
       primary_(primary),
       auto_delete_(definition.record.auto_delete),
       ledger_(primary.log().marks()),
+      exposure_(primary.log().marks()),
       contents_({primary.id(), primary.epoch(), definitions::is_durable(definition.record),
                  primary.log(), draft_, context.forwarder,
                  [&context, id = primary.id()] { context.schedule.touch(id); }},
                 definition.settings),
       consumers_(definition.settings.single_active_consumer),
-      last_used_(context.clock.now()) {}
+      last_used_(context.clock.now()) {
+  if (!primary.was_stale()) return;
+  contents_.backlog().mark_all_seen();
+  unseal();
+}
 
 void Queue::on_attach(io::Address from, Token token, const Attach& attach) {
   // A node that has been marked down since attaches again when it hears of that.
@@ -67,12 +74,15 @@ void Queue::release(Attachment& attachment, const IdSet& kept) {
   for (const IdRange& ids : returned) contents_.settle(ids, Settlement::requeue);
 }
 
+void Queue::suspend(Attachment& attachment) {
+  consumers_.pause_all(attachment);
+  attachment.is_suspended = true;
+  attachment.replies = {Detached{}};
+}
+
 void Queue::on_link_up(NodeId node) {
   for (auto& [address, attachment] : attachments_) {
-    if (address.node != node) continue;
-    consumers_.pause_all(attachment);
-    attachment.is_suspended = true;
-    attachment.replies = {Detached{}};
+    if (address.node == node) suspend(attachment);
   }
 }
 
@@ -170,7 +180,9 @@ void Queue::handle(Attachment& from, const Ask& ask) {
 void Queue::handle(Attachment& from, const Consume& consume) {
   const Outcome outcome = is_doomed_ ? Outcome::deleted : consumers_.add(from, consume);
   from.replies.emplace_back(Started{consume.consumer, outcome});
-  if (outcome == Outcome::ok) abandoned_at_ = never;
+  if (outcome != Outcome::ok) return;
+  abandoned_at_ = never;
+  unseal();
 }
 
 void Queue::handle(Attachment& from, const Allow& allow) {
@@ -205,7 +217,8 @@ void Queue::append_draft() {
 }
 
 Instant Queue::run() {
-  Instant next = review_lifetime();
+  review_lifetime();
+  Instant next = review_seal();
   do {
     append_draft();
     finish_committed();
@@ -215,6 +228,7 @@ Instant Queue::run() {
     Waiter waiter = settlers_.pop();
     reply(waiter, std::get<Reply>(std::move(waiter.work)));
   }
+  go_on_measuring();
   send_replies();
 
   next = std::min({next, append_at_, review_lifetime()});
@@ -253,12 +267,38 @@ void Queue::finish_committed() {
 }
 
 bool Queue::is_active() const {
-  return is_open_ && primary_.committed() > 0;
+  return !is_collecting_ && primary_.committed() > 0;
 }
 
-// Safety does not rest on this. It keeps a primary that has been cut off from handing out,
-// unmarked, what its successor has already delivered.
+IdSet Queue::all_held() const {
+  IdSet held;
+  for (const auto& [address, attachment] : attachments_) held.add(attachment.held);
+  return held;
+}
+
+void Queue::unseal() {
+  if (!exposure_.is_sealed() || is_leaving()) return;
+  exposure_.open(primary_.last() + 1, draft_);
+  append_at_ = Instant::min();
+}
+
+Instant Queue::review_seal() {
+  if (exposure_.is_sealed() || !is_active()) return never;
+  if (!is_leaving()) {
+    if (consumers_.count() > 0) return never;
+    if (context_.clock.now() < last_used_ + seal_after) return last_used_ + seal_after;
+  }
+  IdSet handed_out = all_held();
+  handed_out.add(contents_.backlog().seen());
+  exposure_.seal(handed_out, draft_);
+  append_at_ = Instant::min();
+  return never;
+}
+
 bool Queue::may_hand_out() {
+  unseal();
+  if (!exposure_.is_open(primary_.committed())) return false;
+  // A primary that has been cut off must not hand out, unmarked, what its successor has delivered.
   if (primary_.placement().in_sync.size() == 1 || context_.clock.now() < context_.trusted_until) {
     return true;
   }
@@ -284,7 +324,9 @@ void Queue::dispatch() {
 }
 
 Answer Queue::counts() const {
-  Answer answer{.ready = contents_.backlog().count(), .consumers = consumers_.count()};
+  Answer answer{.ready = contents_.backlog().count(),
+                .consumers = consumers_.count(),
+                .uncopied = primary_.uncopied()};
   for (const auto& [address, attachment] : attachments_) answer.unacked += attachment.held.count();
   return answer;
 }
@@ -310,6 +352,9 @@ bool Queue::answer(const Waiter& waiter, Ask ask) {
       asker->held.add(answer.delivery->run.ids());
       --answer.ready;
     }
+  } else if (question == Question::measure) {
+    measuring_.push_back({waiter, all_held()});
+    return true;
   } else if (question == Question::purge) {
     answer.ready = contents_.purge();
     draft_.needs_sync = true;
@@ -328,6 +373,19 @@ bool Queue::answer(const Waiter& waiter, Ask ask) {
   return true;
 }
 
+void Queue::go_on_measuring() {
+  std::erase_if(measuring_, [this](Measuring& one) {
+    one.held = one.held.intersection(primary_.log().live());
+    if (!measure_bodies(primary_.log(), one.held, one.held_bytes) || !contents_.backlog().measure())
+      return false;
+    Answer answer = counts();
+    answer.ready_body_bytes = contents_.backlog().body_bytes();
+    answer.unacked_body_bytes = one.held_bytes;
+    reply(one.asker, Answered{std::get<Ask>(one.asker.work).sequence, answer});
+    return true;
+  });
+}
+
 void Queue::on_consumers_left(Duration grace) {
   if (consumers_.count() > 0) return;
   last_used_ = context_.clock.now();
@@ -336,20 +394,35 @@ void Queue::on_consumers_left(Duration grace) {
 
 Instant Queue::review_lifetime() {
   const Instant now = context_.clock.now();
+  if (was_deletion_refused_ && *was_deletion_refused_) on_deletion_refused();
   if (!is_doomed_) {
     if (consumers_.count() > 0 || !is_active()) return never;
     const auto& expires_ms = contents_.settings().expires_ms;
     const Instant end =
         std::min(abandoned_at_, expires_ms ? after_millis(last_used_, *expires_ms) : never);
-    if (now < end) return end;
+    if (now < std::max(end, spared_until_)) return std::max(end, spared_until_);
     is_doomed_ = true;
     delete_at_ = now;
   }
   if (now >= delete_at_) {
-    context_.registry.submit(definitions::DeleteQueue{primary_.id()}, {});
+    was_deletion_refused_ = std::make_shared<bool>(false);
+    context_.registry.submit(definitions::DeleteQueue{primary_.id()},
+                             [refused = was_deletion_refused_, &schedule = context_.schedule,
+                              id = primary_.id()](const registry::Outcome& outcome) {
+                               *refused = !outcome;
+                               schedule.touch(id);
+                             });
     delete_at_ = never;
   }
   return delete_at_;
+}
+
+// There is no disc node, so the queue lives on. The gateways repeat what it has ignored meanwhile.
+void Queue::on_deletion_refused() {
+  was_deletion_refused_.reset();
+  is_doomed_ = false;
+  spared_until_ = context_.clock.now() + deletion_retry_interval;
+  for (auto& [address, attachment] : attachments_) suspend(attachment);
 }
 
 void Queue::reply(const Waiter& waiter, Reply reply) {

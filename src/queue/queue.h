@@ -7,6 +7,7 @@
 
 #include "queue/consumers.h"
 #include "queue/contents.h"
+#include "queue/exposure.h"
 #include "queue/publish_ledger.h"
 #include "registry/registry.h"
 #include "replication/primary.h"
@@ -24,6 +25,7 @@ struct QueueContext : replication::Surroundings {
   // Until then no other node can have been given this one's queues for its silence.
   Instant trusted_until = Instant::min();
   std::set<QueueId> awaiting_trust;
+  bool is_stopping = false;
 };
 
 // A queue at its primary, for one epoch: turns its gateways' requests into records of its log, and
@@ -35,7 +37,7 @@ class Queue {
   Epoch epoch() const { return primary_.epoch(); }
   void configure(const definitions::QueueSettings& settings) { contents_.configure(settings); }
   // A queue that has failed over hands nothing out until the gateways have said what they hold.
-  void open() { is_open_ = true; }
+  void end_collecting() { is_collecting_ = false; }
 
   void on_attach(io::Address from, Token token, const Attach& attach);
   void on_requests(io::Address from, Token token, std::vector<Request>& requests);
@@ -58,6 +60,13 @@ class Queue {
     std::variant<Stored, Ask, Reply> work;
   };
 
+  // A Question::measure that is reading the bodies.
+  struct Measuring {
+    Waiter asker;
+    IdSet held;
+    std::uint64_t held_bytes = 0;
+  };
+
   void handle(Attachment& from, Publish& publish);
   void handle(Attachment& from, const Settle& settle);
   void handle(Attachment& from, const Ask& ask);
@@ -69,25 +78,32 @@ class Queue {
   Attachment* attachment_for(io::Address address, Token token);
   void reply(const Waiter& waiter, Reply reply);
   void release(Attachment& attachment, const IdSet& kept);
+  void suspend(Attachment& attachment);
   void settle_foreign(IdRange ids, Settlement settlement);
 
   replication::Index draft_index() const;
   void append_draft();
   void finish_committed();
   bool is_active() const;
+  IdSet all_held() const;
+  bool is_leaving() const { return context_.is_stopping || primary_.is_handing_over(); }
+  void unseal();
+  Instant review_seal();
   bool may_hand_out();
   void dispatch();
   bool answer(const Waiter& waiter, Ask ask);
   Answer counts() const;
+  void go_on_measuring();
 
   void on_consumers_left(Duration grace);
   Instant review_lifetime();
+  void on_deletion_refused();
   void send_replies();
 
   QueueContext& context_;
   replication::Primary& primary_;
   bool auto_delete_;
-  bool is_open_ = false;
+  bool is_collecting_ = true;
 
   // The next record. Acks alone wait in it a moment for company: no client is waiting for them.
   Change draft_;
@@ -96,15 +112,19 @@ class Queue {
   Fifo<Waiter> settlers_;
 
   PublishLedger ledger_;
+  Exposure exposure_;
   Contents contents_;
   Consumers consumers_;
   std::map<io::Address, Attachment> attachments_;
+  std::vector<Measuring> measuring_;
   WallMillis next_due_ = 0;
 
   Instant last_used_;
   Instant abandoned_at_ = never;
   bool is_doomed_ = false;  // It takes nothing more, and is about to be deleted.
   Instant delete_at_ = never;
+  Instant spared_until_ = Instant::min();
+  std::shared_ptr<bool> was_deletion_refused_;  // Set by the registry's callback.
 };
 
 }  // namespace warren::queue

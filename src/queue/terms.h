@@ -49,14 +49,16 @@ enum class Outcome : std::uint8_t {
   down,    // No replica that may lead it is running.
   in_use,  // It has consumers, or an exclusive consumer is in the way.
   not_empty,
+  undeletable,  // It is durable, and no disc node is running.
 };
 
 enum class Question : std::uint8_t {
   count,
   touch,  // Counts, and restarts the x-expires clock, as a declare does.
   get,
-  purge,  // Answers with the number purged as `ready`.
-  sync,   // Answers once earlier settlements are on disk too.
+  purge,    // Answers with the number purged as `ready`.
+  sync,     // Answers once earlier settlements are on disk too.
+  measure,  // Counts, and adds up the bodies too. That may mean reading the backlog from disk.
   // These answer with the counts before the deletion, once it has reached every serving node.
   remove,
   remove_if_unused,
@@ -73,6 +75,9 @@ struct Answer {
   std::uint64_t ready = 0;
   std::uint64_t unacked = 0;
   std::uint64_t consumers = 0;
+  std::uint64_t uncopied = 0;          // What mirrors that are catching up still lack, added up.
+  std::uint64_t ready_body_bytes = 0;  // These two are for `measure`.
+  std::uint64_t unacked_body_bytes = 0;
   std::optional<Delivery> delivery;  // One message, for `get`. The asker must settle it.
 };
 

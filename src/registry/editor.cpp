@@ -1,12 +1,38 @@
 #include "registry/editor.h"
 
+#include <algorithm>
+
 #include "definitions/planner.h"
 
 namespace warren::registry {
 
-Editor::Editor(const replication::Surroundings& surroundings, replication::Primary& primary)
+namespace {
+
+// What a RAM node may do by itself.
+Outcome keep_to_transient(const definitions::Request& request, definitions::Edit& edit) {
+  const auto is_durable = [](const definitions::Record& record) {
+    return definitions::is_durable(record);
+  };
+  // A transient queue goes even if a durable auto-delete exchange would have gone with it.
+  if (std::holds_alternative<definitions::DeleteQueue>(request)) {
+    std::erase_if(edit.erased, [&](const definitions::Record& record) {
+      return is_durable(record) && std::holds_alternative<definitions::ExchangeRecord>(record);
+    });
+  }
+  if (std::any_of(edit.erased.begin(), edit.erased.end(), is_durable) ||
+      std::any_of(edit.put.begin(), edit.put.end(), is_durable)) {
+    return no_disc_node();
+  }
+  return {};
+}
+
+}  // namespace
+
+Editor::Editor(const replication::Surroundings& surroundings, replication::Primary& primary,
+               definitions::Locator default_locator)
     : surroundings_(surroundings),
       primary_(primary),
+      default_locator_(default_locator),
       unread_(primary.log().live()),
       next_id_(MessageId::first_of(0, primary.epoch())) {}
 
@@ -31,7 +57,42 @@ definitions::Effects Editor::apply(const Revision& revision) {
     by_key_[definitions::key_of(edit.put[i])] = {revision.added[i].first,
                                                  definitions::is_durable(edit.put[i])};
   }
+  for (const auto& [records, step] : {std::pair(&edit.erased, -1), std::pair(&edit.put, 1)}) {
+    for (const definitions::Record& record : *records) {
+      if (const auto* queue = std::get_if<definitions::QueueRecord>(&record))
+        count_primary(*queue, step);
+    }
+  }
   return catalog_.apply(std::move(edit));
+}
+
+void Editor::count_primary(const definitions::QueueRecord& queue, int step) {
+  if (!primaries_) return;
+  (*primaries_)[surroundings_.view.placement(queue.id, queue.first_placement).primary.node] += step;
+}
+
+std::vector<NodeId> Editor::favoured_nodes(const definitions::QueueRecord& queue,
+                                           definitions::Locator locator, NodeId declaring) {
+  const replication::ClusterView& view = surroundings_.view;
+  if (queue.owner) return {declaring};
+  std::vector<NodeId> nodes;
+  for (const controller::Member& member : view.members()) {
+    if (view.is_up(member.id) && !member.is_drained) nodes.push_back(member.id);
+  }
+  for (std::size_t left = nodes.size(); left > 1; --left)
+    std::swap(nodes[left - 1], nodes[surroundings_.random.below(left)]);
+  if (locator == definitions::Locator::client_local) {
+    std::stable_partition(nodes.begin(), nodes.end(),
+                          [&](NodeId node) { return node == declaring; });
+  } else if (locator == definitions::Locator::fewest_primaries) {
+    if (!primaries_) {
+      primaries_.emplace();
+      for (const QueueId id : catalog_.queue_ids()) count_primary(catalog_.queue(id)->record, 1);
+    }
+    std::stable_sort(nodes.begin(), nodes.end(),
+                     [&](NodeId a, NodeId b) { return (*primaries_)[a] < (*primaries_)[b]; });
+  }
+  return nodes;
 }
 
 Result<Editor::Step, amqp::Error> Editor::edit(const definitions::Request& request,
@@ -40,12 +101,16 @@ Result<Editor::Step, amqp::Error> Editor::edit(const definitions::Request& reque
       [&](const definitions::QueueRecord& queue) { return new_queue_id(queue, from); },
       [&](const definitions::QueueRecord& queue, const definitions::QueueSettings& settings,
           NodeId declaring) {
-        return replication::first_placement(queue.id, replication::terms_of(queue, settings),
-                                            declaring, surroundings_.view);
+        return replication::first_placement(
+            queue.id, replication::terms_of(queue, settings),
+            favoured_nodes(queue, settings.locator.value_or(default_locator_), declaring),
+            surroundings_.view);
       }};
-  const Result<definitions::Edit, amqp::Error> edit = definitions::plan(catalog_, request, context);
+  Result<definitions::Edit, amqp::Error> edit = definitions::plan(catalog_, request, context);
   WARREN_TRY(edit);
   if (edit->empty()) return Step{};
+  if (!surroundings_.view.is_disc(surroundings_.self.node))
+    WARREN_TRY(keep_to_transient(request, *edit));
 
   Revision revision;
   for (const auto* records : {&edit->erased, &edit->put}) {

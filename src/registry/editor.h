@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -20,12 +22,16 @@ class Editor {
     definitions::Effects effects;
   };
 
-  Editor(const replication::Surroundings& surroundings, replication::Primary& primary);
+  Editor(const replication::Surroundings& surroundings, replication::Primary& primary,
+         definitions::Locator default_locator);
 
   // Reads what the log holds. False until all of it has come from disk; nothing else works before.
   bool load();
   const definitions::Catalog& catalog() const { return catalog_; }
   const RecordSet& records() const { return records_; }
+
+  // Placements have changed.
+  void recount_primaries() { primaries_.reset(); }
 
   // Adds the request's effect to `change`, which must be empty and is then to be appended.
   Result<Step, amqp::Error> edit(const definitions::Request& request, io::Address from,
@@ -33,12 +39,17 @@ class Editor {
 
  private:
   QueueId new_queue_id(const definitions::QueueRecord& queue, io::Address from);
+  std::vector<NodeId> favoured_nodes(const definitions::QueueRecord& queue,
+                                     definitions::Locator locator, NodeId declaring);
+  void count_primary(const definitions::QueueRecord& queue, int step);
   void add(const std::vector<definitions::Record>& records, bool durable, Revision& revision,
            Change& change);
   definitions::Effects apply(const Revision& revision);
 
   replication::Surroundings surroundings_;
   replication::Primary& primary_;
+  definitions::Locator default_locator_;
+  std::optional<std::map<NodeId, std::int64_t>> primaries_;  // Counted when a locator needs it.
   IdSet unread_;
   Revision loaded_;
   MessageId next_id_;

@@ -18,7 +18,7 @@ MarkKey request_mark(io::Address from, std::uint64_t number) {
 }  // namespace
 
 void Keeper::on_lead_started(replication::Primary& primary) {
-  term_.emplace(surroundings_, primary);
+  term_.emplace(surroundings_, primary, default_locator_);
   has_work_ = true;
 }
 
@@ -48,6 +48,8 @@ void Keeper::on_message(io::Address from, Decoder& decoder) {
 // A request that changed something leaves a mark in the same record, so a repeat does nothing.
 void Keeper::on_submit(io::Address from, Token token, const Submit& submit) {
   const Marks& marks = term_->primary.log().marks();
+  bool& is_deferred = term_->subscribers.at(from).is_deferred;
+  if (is_deferred) return;
   Done done{submit.number, std::nullopt};
   if (!marks.contains(request_mark(from, submit.number))) {
     done.error = carry_out(submit.request, from, [&](Change& change) {
@@ -58,7 +60,16 @@ void Keeper::on_submit(io::Address from, Token token, const Submit& submit) {
       change.marked.emplace_back(request_mark(from, submit.number), "1");
     });
   }
-  term_->unanswered.push({term_->primary.last(), from, token, std::move(done)});
+  is_deferred = done.error && done.error->text == no_disc_node().text && is_disc_node_coming();
+  if (!is_deferred) term_->unanswered.push({term_->primary.last(), from, token, std::move(done)});
+}
+
+bool Keeper::is_disc_node_coming() const {
+  const auto& members = surroundings_.view.members();
+  return std::any_of(members.begin(), members.end(), [](const controller::Member& member) {
+    return member.type == controller::NodeType::disc &&
+           member.presence != controller::Presence::fenced;
+  });
 }
 
 std::optional<amqp::Error> Keeper::carry_out(const definitions::Request& request, io::Address from,
@@ -74,15 +85,20 @@ std::optional<amqp::Error> Keeper::carry_out(const definitions::Request& request
   return std::nullopt;
 }
 
-// Exclusive and transient queues end with the nodes that they depend on.
+// Exclusive and transient queues end with the nodes that they depend on, and an unmirrored one when
+// its node is forgotten.
 void Keeper::delete_orphans(const std::vector<QueueId>& queues) {
   const replication::ClusterView& view = surroundings_.view;
   for (const QueueId id : queues) {
     const definitions::Queue* queue = term_->editor.catalog().queue(id);
-    if (queue == nullptr || definitions::is_durable(queue->record)) continue;
+    if (queue == nullptr) continue;
     const definitions::QueueRecord& record = queue->record;
+    const controller::Placement& placement = view.placement(id, record.first_placement);
+    const replication::LogTerms terms = replication::terms_of(record, queue->settings);
+    const bool is_lost = terms.durable ? replication::is_abandoned(placement, view)
+                                       : replication::is_down(false, placement, view);
     if ((record.owner && view.has_ended(record.owner->node)) ||
-        replication::is_down(false, view.placement(id, record.first_placement), view)) {
+        (is_lost && !replication::may_promote_stale(terms, placement, view))) {
       carry_out(definitions::DeleteQueue{id}, surroundings_.postbox.self());
     }
   }
@@ -102,6 +118,13 @@ void Keeper::forget_placements(const std::vector<LogId>& logs) {
 void Keeper::on_view(const controller::ViewUpdate& update, bool members_changed) {
   if (!term_ || !term_->is_loaded) return;
   has_work_ = true;
+  if (!update.placed.empty()) term_->editor.recount_primaries();
+  if (!is_disc_node_coming()) {
+    for (const auto& [address, subscriber] : term_->subscribers) {
+      if (subscriber.is_deferred)
+        send(surroundings_.postbox, address, subscriber.token, FromKeeper{Resubscribe{}});
+    }
+  }
   std::vector<LogId> placed;
   placed.reserve(update.placed.size());
   for (const auto& [log, placement] : update.placed) placed.push_back(log);

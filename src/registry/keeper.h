@@ -16,8 +16,10 @@ namespace warren::registry {
 class Keeper final : public replication::Leader {
  public:
   Keeper(const replication::Surroundings& surroundings,
-         std::vector<definitions::Request> first_definitions)
-      : surroundings_(surroundings), first_definitions_(std::move(first_definitions)) {}
+         std::vector<definitions::Request> first_definitions, definitions::Locator default_locator)
+      : surroundings_(surroundings),
+        first_definitions_(std::move(first_definitions)),
+        default_locator_(default_locator) {}
 
   void on_lead_started(replication::Primary& primary) override;
   void on_lead_ended(LogId /*log*/) override { term_.reset(); }
@@ -34,6 +36,8 @@ class Keeper final : public replication::Leader {
     Token token{};
     std::optional<IdSet> have;  // Until its first Update has been worked out.
     bool is_fed = false;        // That Update has been sent.
+    // One of its requests is waiting for a disc node to take over, and so are all that follow it.
+    bool is_deferred = false;
     Index applied = 0;
   };
   struct Welcome {
@@ -53,8 +57,9 @@ class Keeper final : public replication::Leader {
     Done done;
   };
   struct Term {
-    Term(const replication::Surroundings& surroundings, replication::Primary& leading)
-        : primary(leading), editor(surroundings, leading) {}
+    Term(const replication::Surroundings& surroundings, replication::Primary& leading,
+         definitions::Locator default_locator)
+        : primary(leading), editor(surroundings, leading, default_locator) {}
 
     replication::Primary& primary;
     Editor editor;
@@ -69,6 +74,7 @@ class Keeper final : public replication::Leader {
   void on_submit(io::Address from, Token token, const Submit& submit);
   std::optional<amqp::Error> carry_out(const definitions::Request& request, io::Address from,
                                        const std::function<void(Change&)>& annotate = {});
+  bool is_disc_node_coming() const;
   void finish_loading();
   void delete_orphans(const std::vector<QueueId>& queues);
   void forget_placements(const std::vector<LogId>& logs);
@@ -78,6 +84,7 @@ class Keeper final : public replication::Leader {
 
   replication::Surroundings surroundings_;
   std::vector<definitions::Request> first_definitions_;
+  definitions::Locator default_locator_;
   std::optional<Term> term_;
   bool has_work_ = false;
 };

@@ -11,6 +11,12 @@ namespace warren::registry {
 
 using Outcome = Result<void, amqp::Error>;
 
+// The answer to a change of durable definitions while only RAM nodes are running.
+inline amqp::Error no_disc_node() {
+  return {amqp::ReplyCode::precondition_failed, amqp::Closes::channel,
+          "durable definitions cannot change while no disc node is running"};
+}
+
 // One shard's way to read and change the cluster's definitions.
 class Registry {
  public:

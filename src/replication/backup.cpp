@@ -1,5 +1,7 @@
 #include "replication/backup.h"
 
+#include "replication/placement_rules.h"
+
 namespace warren::replication {
 
 Backup::Backup(Context& context, LogId id, storage::Log& log, NodeId primary, Epoch epoch,
@@ -28,7 +30,7 @@ bool Backup::on_install(Install install) {
   const bool stays_empty = install.live.empty() && install.marks.empty() && log_.live().empty() &&
                            log_.staged().empty() && log_.marks().empty() && !log_.damaged();
   // A new queue costs no write. Only an unused first epoch can be sure to have nothing unsynced.
-  const bool is_new = stays_empty && epoch_ == Epoch{1} && install.index == 1;
+  const bool is_new = stays_empty && is_first_epoch(epoch_) && install.index == 1;
   on_written(is_new ? storage::Ticket{} : log_.install(install.live, std::move(install.marks)));
   return true;
 }

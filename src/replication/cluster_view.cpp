@@ -6,6 +6,8 @@ namespace warren::replication {
 
 bool ClusterView::apply(const controller::ViewUpdate& update, Instant now) {
   index_ = update.index;
+  generation_ = update.generation;
+  definition_holders_ = update.definition_holders;
   for (const auto& [log, placement] : update.placed) {
     Placement& known = placements_[log];
     if (placement.version > known.version) known = placement;
@@ -43,6 +45,16 @@ const Placement& ClusterView::placement(LogId log, const Placement& first) const
 bool ClusterView::is_up(NodeId node) const {
   const Member* found = member(node);
   return found != nullptr && found->presence == Presence::up;
+}
+
+bool ClusterView::is_disc(NodeId node) const {
+  const Member* found = member(node);
+  return found != nullptr && found->type == controller::NodeType::disc;
+}
+
+bool ClusterView::is_drained(NodeId node) const {
+  const Member* found = member(node);
+  return found != nullptr && found->is_drained;
 }
 
 bool ClusterView::is_running(Replica replica) const {

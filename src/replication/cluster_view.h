@@ -36,7 +36,12 @@ class ClusterView {
   // The controller's placement if it has one, else the one from the log's definition.
   const Placement& placement(LogId log, const Placement& first) const;
 
+  std::uint32_t generation() const { return generation_; }
+  const std::vector<NodeId>& definition_holders() const { return definition_holders_; }
+
   bool is_up(NodeId node) const;
+  bool is_disc(NodeId node) const;
+  bool is_drained(NodeId node) const;
   // Up, and not restarted since.
   bool is_running(Replica replica) const;
   // Running, and not marked down at any time after the view had `index`.
@@ -52,7 +57,9 @@ class ClusterView {
 
  private:
   std::uint64_t index_ = 0;
+  std::uint32_t generation_ = 0;
   std::vector<Member> members_;
+  std::vector<NodeId> definition_holders_;
   std::map<NodeId, Instant> away_since_;
   std::map<LogId, Placement> placements_;
   std::set<LogId> forgotten_;

@@ -14,12 +14,14 @@ constexpr std::uint64_t install_lag_bytes_max = 8 << 20;
 
 }  // namespace
 
-Feed::Feed(Context& context, LogId id, storage::Log& log, Epoch epoch, Replica backup)
+Feed::Feed(Context& context, LogId id, storage::Log& log, Epoch epoch, Replica backup,
+           bool waits_its_turn)
     : context_(context),
       id_(id),
       log_(log),
       backup_(backup),
       token_(Token{context.random.next()}),
+      waits_its_turn_(waits_its_turn),
       owing_since_(context.clock.now()) {
   send(Open{context_.gate.horizon(), epoch, backup.incarnation}, 0);
 }
@@ -40,6 +42,20 @@ void Feed::send(const Message& message, std::uint64_t bytes) {
   if (!owes_answer()) owing_since_ = context_.clock.now();
   sent_.bytes += bytes;
   context_.send(backup_.node, id_, token_, message);
+}
+
+void Feed::send_record(Index index, Message message) {
+  unreleased_.push({index, std::move(message)});
+  if (!waits_its_turn_) release(index);
+}
+
+void Feed::release(Index through) {
+  while (!unreleased_.empty() && unreleased_.front().first <= through) {
+    const auto [index, message] = unreleased_.pop();
+    const Append* append = std::get_if<Append>(&message);
+    send(message, append != nullptr ? bytes_of(append->change.added) : 0);
+    sent_.index = index;
+  }
 }
 
 void Feed::on_have(const Have& have) {
@@ -64,8 +80,7 @@ void Feed::repay(std::uint64_t bytes) {
 
 void Feed::on_append(Index index, const Change& change) {
   if (phase_ == Phase::following) {
-    send(Append{change}, bytes_of(change.added));
-    sent_.index = index;
+    send_record(index, Append{change});
   } else if (phase_ == Phase::copying) {
     Stage stage{.removed = change.removed};
     if (sent_.bytes - safe_.bytes < tail_bytes_max) {
@@ -82,8 +97,7 @@ void Feed::catch_up(Index last, Pace pace) {
   if (phase_ != Phase::copying) return;
   if (pace != Pace::manual) copy_backlog(pace);
   if (!missing_.empty() || sent_.bytes - safe_.bytes > install_lag_bytes_max) return;
-  send(Install{last, log_.live(), log_.marks()}, 0);
-  sent_.index = last;
+  send_record(last, Install{last, log_.live(), log_.marks()});
   phase_ = Phase::following;
 }
 

@@ -15,7 +15,9 @@ class Feed {
     manual,  // New messages only: the backup is in step once the older ones have been consumed.
   };
 
-  Feed(Context& context, LogId id, storage::Log& log, Epoch epoch, Replica backup);
+  // A feed that `waits_its_turn` sends the Install and each record only when they are released.
+  Feed(Context& context, LogId id, storage::Log& log, Epoch epoch, Replica backup,
+       bool waits_its_turn);
   Feed(const Feed&) = delete;
   Feed& operator=(const Feed&) = delete;
   ~Feed();
@@ -26,6 +28,8 @@ class Feed {
   bool is_following() const { return phase_ == Phase::following; }
   // Zero until the Install is safe.
   Index safe_index() const { return safe_.index; }
+  bool waits_its_turn() const { return waits_its_turn_; }
+  std::uint64_t missing_count() const { return missing_.count(); }
   // When it will have owed an answer for too long; never, if it owes none.
   Instant stalled_at() const;
 
@@ -34,12 +38,14 @@ class Feed {
   void on_append(Index index, const Change& change);
   // Sends what it can of the backlog, and then the Install for `last`.
   void catch_up(Index last, Pace pace);
+  void release(Index through);
 
  private:
   enum class Phase : std::uint8_t { opening, copying, following };
 
   bool owes_answer() const;
   void send(const Message& message, std::uint64_t bytes);
+  void send_record(Index index, Message message);
   void copy_backlog(Pace pace);
   void repay(std::uint64_t bytes);
 
@@ -48,6 +54,8 @@ class Feed {
   storage::Log& log_;
   Replica backup_;
   Token token_;
+  bool waits_its_turn_;
+  Fifo<std::pair<Index, Message>> unreleased_;
   Phase phase_ = Phase::opening;
   IdSet missing_;
   Progress sent_;

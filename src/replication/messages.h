@@ -7,6 +7,7 @@
 #include "message/change.h"
 #include "message/id_set.h"
 #include "replication/gate.h"
+#include "replication/instruction.h"
 
 // Protocol::replication. Each message is a LogId, a Token and a Message.
 //
@@ -61,7 +62,8 @@ struct Reopen {
   Horizon horizon;
 };
 
-using Message = std::variant<Open, Stage, Install, Append, Release, Have, Progress, Reopen>;
+using Message =
+    std::variant<Open, Stage, Install, Append, Release, Have, Progress, Reopen, Instruction>;
 
 inline std::uint64_t bytes_of(const std::vector<Run>& runs) {
   std::uint64_t bytes = 0;

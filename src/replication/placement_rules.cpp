@@ -11,11 +11,6 @@ namespace {
 using definitions::Mirroring;
 using definitions::MirrorMode;
 
-bool lists(const std::vector<Replica>& replicas, NodeId node) {
-  return std::any_of(replicas.begin(), replicas.end(),
-                     [node](Replica one) { return one.node == node; });
-}
-
 // Spreads logs evenly over nodes, in the same way on every node.
 std::uint64_t affinity(LogId log, NodeId node) {
   return Random(raw(log) ^ raw(node)).next();
@@ -34,6 +29,31 @@ std::vector<NodeId> eligible_nodes(const Mirroring& mirroring, const ClusterView
   return mirroring.mode == MirrorMode::nodes ? named : all;
 }
 
+template <class Rank>
+std::optional<NodeId> best_of(const std::vector<NodeId>& nodes, Rank rank) {
+  const auto best = std::min_element(nodes.begin(), nodes.end(),
+                                     [&](NodeId a, NodeId b) { return rank(a) < rank(b); });
+  return best == nodes.end() ? std::nullopt : std::optional(*best);
+}
+
+// Those that hold everything committed, and have lost no transient message if any such may return.
+std::vector<NodeId> electable_nodes(LogId log, const LogTerms& terms, const Placement& placement,
+                                    const ClusterView& view) {
+  std::vector<NodeId> running;
+  std::vector<NodeId> intact;
+  bool all_ended = true;
+  for (const Replica& one : placement.in_sync) {
+    if (view.is_running(one)) running.push_back(one.node);
+    intact.push_back(one.node);
+    all_ended = all_ended && view.has_ended(one);
+  }
+  if (!all_ended || !terms.durable) return running;
+  // A RAM node that has restarted has no definitions at all.
+  if (log == definitions_log) intact = view.definition_holders();
+  std::erase_if(intact, [&](NodeId node) { return !view.is_up(node); });
+  return intact;
+}
+
 }  // namespace
 
 LogTerms terms_of(const definitions::QueueRecord& queue,
@@ -45,7 +65,8 @@ LogTerms terms_of(const definitions::QueueRecord& queue,
 }
 
 bool is_in_sync(const Placement& placement, NodeId node) {
-  return lists(placement.in_sync, node);
+  return std::any_of(placement.in_sync.begin(), placement.in_sync.end(),
+                     [node](Replica one) { return one.node == node; });
 }
 
 bool is_led(const Placement& placement, const ClusterView& view) {
@@ -58,6 +79,27 @@ bool is_down(bool durable, const Placement& placement, const ClusterView& view) 
     if (durable && member != nullptr) replica.incarnation = member->incarnation;
     return view.has_ended(replica);
   });
+}
+
+bool is_abandoned(const Placement& placement, const ClusterView& view) {
+  return std::none_of(placement.in_sync.begin(), placement.in_sync.end(),
+                      [&](Replica one) { return view.member(one.node) != nullptr; });
+}
+
+bool may_promote_stale(const LogTerms& terms, const Placement& placement, const ClusterView& view) {
+  if (terms.mirroring.mode == MirrorMode::none || !is_down(terms.durable, placement, view))
+    return false;
+  return std::all_of(placement.in_sync.begin(), placement.in_sync.end(), [&](Replica one) {
+    const Member* member = view.member(one.node);
+    if (member == nullptr) return true;
+    return member->stopped_cleanly ? terms.mirroring.promote_on_shutdown
+                                   : terms.mirroring.promote_on_failure;
+  });
+}
+
+Epoch epoch_after(Epoch epoch, const ClusterView& view) {
+  return Epoch{std::uint64_t{view.generation()} << 32 |
+               (static_cast<std::uint32_t>(raw(epoch)) + 1)};
 }
 
 std::size_t wanted_copies(const Mirroring& mirroring, const ClusterView& view) {
@@ -86,17 +128,16 @@ std::vector<NodeId> wanted_nodes(LogId log, const Mirroring& mirroring,
   return nodes;
 }
 
-Placement first_placement(LogId log, const LogTerms& terms, NodeId declaring,
+Placement first_placement(LogId log, const LogTerms& terms, const std::vector<NodeId>& favoured,
                           const ClusterView& view) {
-  std::vector<NodeId> wanted = wanted_nodes(log, terms.mirroring, {declaring}, view);
+  std::vector<NodeId> wanted = wanted_nodes(log, terms.mirroring, favoured, view);
   const auto is_up = [&](NodeId node) { return view.is_up(node); };
-  if (std::none_of(wanted.begin(), wanted.end(), is_up)) {
-    wanted = wanted_nodes(log, {}, {declaring}, view);
-  }
+  if (std::none_of(wanted.begin(), wanted.end(), is_up))
+    wanted = wanted_nodes(log, {}, favoured, view);
   std::stable_partition(wanted.begin(), wanted.end(), is_up);
 
   // An empty log is in sync everywhere, even on a node that is down.
-  Placement placement{.epoch = Epoch{1}};
+  Placement placement{.epoch = epoch_after({}, view)};
   const std::size_t least = least_in_sync(terms, view);
   for (const NodeId node : wanted) {
     if (!view.is_up(node) && placement.in_sync.size() >= least) break;
@@ -109,35 +150,35 @@ Placement first_placement(LogId log, const LogTerms& terms, NodeId declaring,
 
 std::optional<NodeId> heir(LogId log, const LogTerms& terms, const Placement& placement,
                            const ClusterView& view) {
-  // A restarted replica has lost its transient messages, so it waits until no other can return.
-  const bool all_ended = std::all_of(placement.in_sync.begin(), placement.in_sync.end(),
-                                     [&](Replica one) { return view.has_ended(one); });
-  const auto rank = [&](NodeId node) {
-    return std::pair(node != placement.primary.node, affinity(log, node));
-  };
-  std::optional<NodeId> best;
-  for (const Replica& one : placement.in_sync) {
-    const bool electable =
-        view.is_running(one) || (all_ended && terms.durable && view.is_up(one.node));
-    if (electable && (!best || rank(one.node) < rank(*best))) best = one.node;
+  if (may_promote_stale(terms, placement, view)) {
+    std::vector<NodeId> mirrors = eligible_nodes(terms.mirroring, view);
+    std::erase_if(mirrors, [&](NodeId node) { return !view.is_up(node); });
+    const auto& stale = placement.stale;
+    return best_of(mirrors, [&](NodeId node) {
+      return std::pair(std::find(stale.begin(), stale.end(), node), affinity(log, node));
+    });
   }
-  return best;
+  return best_of(electable_nodes(log, terms, placement, view), [&](NodeId node) {
+    const bool is_unfit = log == definitions_log ? !view.is_disc(node) : view.is_drained(node);
+    return std::tuple(is_unfit, node != placement.primary.node, affinity(log, node));
+  });
 }
 
 Placement takeover(LogId log, const LogTerms& terms, const Placement& placement, Replica self,
                    const ClusterView& view) {
   const bool restarted = std::count(placement.in_sync.begin(), placement.in_sync.end(), self) == 0;
-  Placement next{placement.version + 1, successor(placement.epoch), self, {self}};
+  const std::vector<NodeId> peers = electable_nodes(log, terms, placement, view);
+  Placement next{placement.version + 1, epoch_after(placement.epoch, view), self, {self}};
   for (const Replica& one : placement.in_sync) {
     if (one.node == self.node) continue;
     if (view.is_running(one) || must_stay(log, one, view)) {
       next.in_sync.push_back(one);
-    } else if (restarted && view.is_up(one.node)) {
+    } else if (restarted && std::count(peers.begin(), peers.end(), one.node) > 0) {
       // It has lost no more than the new primary has.
       next.in_sync.push_back({one.node, view.member(one.node)->incarnation});
     }
   }
-  complete_in_sync(next.in_sync, placement.in_sync, least_in_sync(terms, view));
+  complete(next, placement, is_abandoned(placement, view) ? 1 : least_in_sync(terms, view));
   return next;
 }
 
@@ -146,12 +187,19 @@ bool must_stay(LogId log, Replica member, const ClusterView& view) {
   return log == definitions_log && !view.has_ended(member);
 }
 
-void complete_in_sync(std::vector<Replica>& next, const std::vector<Replica>& current,
-                      std::size_t least) {
-  for (const Replica& one : current) {
-    if (next.size() < least && !lists(next, one.node)) next.push_back(one);
+void complete(Placement& next, const Placement& current, std::size_t least) {
+  for (const Replica& one : current.in_sync) {
+    if (is_in_sync(next, one.node)) continue;
+    if (next.in_sync.size() < least) {
+      next.in_sync.push_back(one);
+    } else {
+      next.stale.push_back(one.node);
+    }
   }
-  std::sort(next.begin(), next.end());
+  for (const NodeId node : current.stale) {
+    if (!is_in_sync(next, node)) next.stale.push_back(node);
+  }
+  std::sort(next.in_sync.begin(), next.in_sync.end());
 }
 
 }  // namespace warren::replication

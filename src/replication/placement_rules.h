@@ -26,6 +26,17 @@ bool is_led(const Placement& placement, const ClusterView& view);
 // Nothing that may lead it is running, or merely suspected.
 bool is_down(bool durable, const Placement& placement, const ClusterView& view);
 
+// Every in-sync copy was on a node that has been forgotten.
+bool is_abandoned(const Placement& placement, const ClusterView& view);
+// It is down, and the operator allows a replica that is not in sync to take over: by a policy, or
+// by having forgotten the nodes that were.
+bool may_promote_stale(const LogTerms& terms, const Placement& placement, const ClusterView& view);
+// A log is empty when its first epoch begins.
+constexpr bool is_first_epoch(Epoch epoch) {
+  return static_cast<std::uint32_t>(raw(epoch)) == 1;
+}
+Epoch epoch_after(Epoch epoch, const ClusterView& view);
+
 // How many copies the policy asks of this cluster, the primary's included.
 std::size_t wanted_copies(const definitions::Mirroring& mirroring, const ClusterView& view);
 std::size_t least_in_sync(const LogTerms& terms, const ClusterView& view);
@@ -33,9 +44,10 @@ std::size_t least_in_sync(const LogTerms& terms, const ClusterView& view);
 std::vector<NodeId> wanted_nodes(LogId log, const definitions::Mirroring& mirroring,
                                  const std::vector<NodeId>& favoured, const ClusterView& view);
 
-Placement first_placement(LogId log, const LogTerms& terms, NodeId declaring,
+// The primary is the first of `favoured` that the policy allows and that can take it.
+Placement first_placement(LogId log, const LogTerms& terms, const std::vector<NodeId>& favoured,
                           const ClusterView& view);
-// The in-sync replica that should take over a log that is not led, if there is one yet.
+// The replica that should take over a log that is not led, if there is one yet.
 std::optional<NodeId> heir(LogId log, const LogTerms& terms, const Placement& placement,
                            const ClusterView& view);
 // The next placement, with `self` as its primary in a new epoch.
@@ -43,8 +55,8 @@ Placement takeover(LogId log, const LogTerms& terms, const Placement& placement,
                    const ClusterView& view);
 // Whether a member stays in the in-sync set although it is not answering.
 bool must_stay(LogId log, Replica member, const ClusterView& view);
-// Sorts `next`, after refilling it from `current` if it has fewer than `least` members.
-void complete_in_sync(std::vector<Replica>& next, const std::vector<Replica>& current,
-                      std::size_t least);
+// Refills the in-sync set of `next` from `current` until it has `least` members, sorts it, and
+// lists as stale those that are left out.
+void complete(Placement& next, const Placement& current, std::size_t least);
 
 }  // namespace warren::replication

@@ -14,13 +14,14 @@ bool includes(const std::vector<NodeId>& nodes, NodeId node) {
 
 }  // namespace
 
-Primary::Primary(Context& context, const LogFacts& facts, storage::Log& log)
+Primary::Primary(Context& context, const LogFacts& facts, storage::Log& log, bool was_stale)
     : context_(context),
       facts_(facts),
       log_(log),
+      was_stale_(was_stale),
       placement_(context.view.placement(facts.id, facts.terms.first)) {
   // What this node received as a backup may not have reached its disk yet.
-  const bool inherits = facts.terms.durable && epoch() != Epoch{1};
+  const bool inherits = facts.terms.durable && !is_first_epoch(epoch());
   mark_.on_written(last_, inherits ? context.store.sync_all() : storage::Ticket{}, id(), context);
 }
 
@@ -36,23 +37,43 @@ bool Primary::is_listed(NodeId node) const {
   return is_in_sync(placement_, node) || (proposal_ && is_in_sync(*proposal_, node));
 }
 
-Index Primary::safe_on(NodeId node) const {
-  if (node == context_.self.node) return last_;
-  const auto feed = feeds_.find(node);
-  return feed == feeds_.end() ? 0 : feed->second.safe_index();
+// RAM nodes must never hold a durable definition that the disc nodes lack, or they could commit it
+// without them. So a disc primary's records reach disc nodes first, and a RAM primary, which can
+// only take such definitions back, tells the RAM nodes first.
+bool Primary::goes_second(NodeId node) const {
+  return id() == definitions_log &&
+         context_.view.is_disc(node) != context_.view.is_disc(context_.self.node);
 }
 
-void Primary::advance_commit() {
+Index Primary::safe_index(bool on_first_tier_only) {
   Index safe = mark_.safe(context_);
-  for (const Replica& one : placement_.in_sync) safe = std::min(safe, safe_on(one.node));
+  const auto wait_for = [&](NodeId node) {
+    if (node == context_.self.node || (on_first_tier_only && goes_second(node))) return;
+    const auto feed = feeds_.find(node);
+    safe = std::min(safe, feed == feeds_.end() ? 0 : feed->second.safe_index());
+  };
+  for (const Replica& one : placement_.in_sync) wait_for(one.node);
   if (proposal_) {
-    for (const Replica& one : proposal_->in_sync) safe = std::min(safe, safe_on(one.node));
+    for (const Replica& one : proposal_->in_sync) wait_for(one.node);
   }
   // Waiting for a backup that is about to join is what lets it catch up with a busy log.
   for (const auto& [node, feed] : feeds_) {
-    if (feed.is_following()) safe = std::min(safe, feed.safe_index());
+    if (feed.is_following()) wait_for(node);
   }
-  committed_ = std::max(committed_, safe);
+  return safe;
+}
+
+void Primary::advance_commit() {
+  committed_ = std::max(committed_, safe_index(false));
+  for (auto& [node, feed] : feeds_) {
+    if (feed.waits_its_turn()) feed.release(safe_index(true));
+  }
+}
+
+std::uint64_t Primary::uncopied() const {
+  std::uint64_t count = 0;
+  for (const auto& [node, feed] : feeds_) count += feed.missing_count();
+  return count;
 }
 
 void Primary::on_cluster_changed() {
@@ -91,6 +112,15 @@ void Primary::on_reopen(NodeId from) {
     context_.send(from, id(), {}, Release{epoch()});
 }
 
+void Primary::on_instruction(Instruction instruction) {
+  if (instruction.kind == Instruction::Kind::move) {
+    wished_heir_ = instruction.to;
+  } else {
+    copies_backlog_ = instruction.kind == Instruction::Kind::sync;
+  }
+  review_at_ = Instant::min();
+}
+
 void Primary::run() {
   const Instant now = context_.clock.now();
   if (now >= review_at_) review();
@@ -98,13 +128,15 @@ void Primary::run() {
   bool is_settled = !proposal_ && committed_ == last_;
   for (auto& [node, feed] : feeds_) {
     if (feed.is_following()) continue;
-    const bool manual = facts_.terms.mirroring.manual_sync;
+    const bool manual = facts_.terms.mirroring.manual_sync && !copies_backlog_;
     feed.catch_up(last_, is_listed(node) ? Feed::Pace::urgent
                                          : (manual ? Feed::Pace::manual : Feed::Pace::shared));
   }
   advance_commit();
 
   for (const auto& [node, feed] : feeds_) is_settled = is_settled && feed.stalled_at() == never;
+  const auto is_following = [](const auto& entry) { return entry.second.is_following(); };
+  if (std::all_of(feeds_.begin(), feeds_.end(), is_following)) copies_backlog_ = false;
   if (!is_settled) review_at_ = std::min(review_at_, now + review_interval);
   context_.schedule.wake_at(id(), review_at_);
 }
@@ -126,11 +158,17 @@ void Primary::review() {
 }
 
 std::vector<NodeId> Primary::wanted() const {
+  const ClusterView& view = context_.view;
   std::vector<NodeId> favoured{context_.self.node};
-  for (const NodeId node : facts_.holders) {
-    if (context_.view.given_up_at(node) > context_.clock.now()) favoured.push_back(node);
-  }
-  return wanted_nodes(id(), facts_.terms.mirroring, favoured, context_.view);
+  for (const Replica& one : placement_.in_sync) favoured.push_back(one.node);
+  std::stable_partition(favoured.begin() + 1, favoured.end(),
+                        [&](NodeId node) { return view.is_up(node); });
+  // A node that is briefly away keeps its place.
+  favoured.insert(favoured.end(), placement_.stale.begin(), placement_.stale.end());
+  std::erase_if(favoured, [&](NodeId node) {
+    return node != context_.self.node && view.given_up_at(node) <= context_.clock.now();
+  });
+  return wanted_nodes(id(), facts_.terms.mirroring, favoured, view);
 }
 
 // A primary whose own disk is the slow one does not blame its backups.
@@ -157,7 +195,7 @@ void Primary::review_feeds(const std::vector<NodeId>& wanted) {
     if (is_listed(member.id) ||
         (includes(wanted, member.id) && !shunned_until_.contains(member.id))) {
       feeds_.try_emplace(member.id, context_, id(), log_, epoch(),
-                         Replica{member.id, member.incarnation});
+                         Replica{member.id, member.incarnation}, goes_second(member.id));
     }
   }
 }
@@ -181,17 +219,44 @@ std::optional<Placement> Primary::next_placement(const std::vector<NodeId>& want
   const bool is_complete = std::all_of(wanted.begin(), wanted.end(), [&](NodeId node) {
     return is_in_sync(next, node) || !view.is_up(node);
   });
-  const auto heir = std::find_if(next.in_sync.begin(), next.in_sync.end(),
-                                 [&](Replica one) { return includes(wanted, one.node); });
-  if (is_complete && heir != next.in_sync.end()) {
-    next.primary = *heir;
-    if (next.primary != context_.self) next.epoch = successor(epoch());
+  const auto is_wanted = [&](Replica one) { return includes(wanted, one.node); };
+  const bool drops_unwanted =
+      is_complete && std::any_of(next.in_sync.begin(), next.in_sync.end(), is_wanted);
+  if (drops_unwanted) {
     std::erase_if(next.in_sync,
-                  [&](Replica one) { return one != context_.self && !includes(wanted, one.node); });
+                  [&](Replica one) { return one != context_.self && !is_wanted(one); });
   }
-  complete_in_sync(next.in_sync, placement_.in_sync, least_in_sync(facts_.terms, view));
+  if (const auto heir =
+          successor_among(next.in_sync, wanted, drops_unwanted && !is_wanted(context_.self))) {
+    next.primary = *heir;
+    next.epoch = epoch_after(epoch(), view);
+  }
+  complete(next, placement_, least_in_sync(facts_.terms, view));
+  std::erase_if(next.stale, [&](NodeId node) { return !includes(wanted, node); });
   if (next.epoch == epoch() && next.in_sync == placement_.in_sync) return std::nullopt;
   return next;
+}
+
+// The replica that should lead instead of this one, if any.
+std::optional<Replica> Primary::successor_among(const std::vector<Replica>& in_sync,
+                                                const std::vector<NodeId>& wanted,
+                                                bool is_unwanted) {
+  const ClusterView& view = context_.view;
+  const std::optional<NodeId> wished = std::exchange(wished_heir_, std::nullopt);
+  const bool is_for_definitions = id() == definitions_log;
+  const auto is_fit = [&](NodeId node) {
+    return is_for_definitions ? view.is_disc(node) : !view.is_drained(node);
+  };
+  std::vector<Replica> fit;
+  for (const Replica& one : in_sync) {
+    if (one == context_.self || !view.is_running(one) || !includes(wanted, one.node) ||
+        !is_fit(one.node))
+      continue;
+    if (one.node == wished) return one;
+    fit.push_back(one);
+  }
+  if (fit.empty() || (!is_unwanted && is_fit(context_.self.node))) return std::nullopt;
+  return fit[context_.random.below(fit.size())];
 }
 
 }  // namespace warren::replication

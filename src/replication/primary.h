@@ -16,8 +16,6 @@ inline constexpr MarkKey lost_data_mark{.kind = 255};
 struct LogFacts {
   LogId id{};
   LogTerms terms;
-  // Who has been in sync, most recent first. A node that is briefly away keeps its place.
-  std::vector<NodeId> holders;
 };
 
 // Leads a log for one epoch: decides when its records are committed, and keeps its in-sync set.
@@ -27,17 +25,23 @@ struct LogFacts {
 // deposed primary commits nothing, whatever its clock or its view says.
 class Primary {
  public:
-  Primary(Context& context, const LogFacts& facts, storage::Log& log);
+  Primary(Context& context, const LogFacts& facts, storage::Log& log, bool was_stale);
 
   LogId id() const { return facts_.id; }
   Epoch epoch() const { return placement_.epoch; }
   const Placement& placement() const { return placement_; }
+  // An operator had it promoted although it was not in sync, so its marks may be out of date.
+  bool was_stale() const { return was_stale_; }
   // It shows every record at once, committed or not. Change it only through `append`.
   storage::Log& log() { return log_; }
 
   Index append(const Change& change);
   Index last() const { return last_; }
   Index committed() const { return committed_; }
+  // It has asked the controller to appoint another replica.
+  bool is_handing_over() const { return proposal_ && proposal_->epoch != epoch(); }
+  // The messages that backups which are catching up still lack, added up.
+  std::uint64_t uncopied() const;
 
   // The rest is for the replicator.
   void on_cluster_changed();
@@ -46,12 +50,14 @@ class Primary {
   // Starts the conversation with a node afresh, if there is one.
   void reopen(NodeId node);
   void on_reopen(NodeId from);
+  void on_instruction(Instruction instruction);
   void run();
 
  private:
   Feed* feed_for(NodeId node, Token token);
   bool is_listed(NodeId node) const;
-  Index safe_on(NodeId node) const;
+  bool goes_second(NodeId node) const;
+  Index safe_index(bool on_first_tier_only);
   void advance_commit();
 
   void review();
@@ -59,15 +65,20 @@ class Primary {
   void review_feeds(const std::vector<NodeId>& wanted);
   bool is_stalled(const Feed& feed);
   std::optional<Placement> next_placement(const std::vector<NodeId>& wanted);
+  std::optional<Replica> successor_among(const std::vector<Replica>& in_sync,
+                                         const std::vector<NodeId>& wanted, bool is_unwanted);
 
   Context& context_;
   const LogFacts& facts_;
   storage::Log& log_;
+  bool was_stale_;
   Placement placement_;
   // Asked of the controller. Silence is not a refusal: it stands until the version moves on.
   std::optional<Placement> proposal_;
   std::map<NodeId, Feed> feeds_;
   std::map<NodeId, Instant> shunned_until_;
+  bool copies_backlog_ = false;  // Although the policy says `manual`.
+  std::optional<NodeId> wished_heir_;
   Index last_ = 1;
   Index committed_ = 0;
   SafeMark<Index> mark_;

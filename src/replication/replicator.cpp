@@ -10,11 +10,6 @@ namespace {
 
 constexpr Duration ask_interval = 250ms;
 
-void remember_holders(std::vector<NodeId>& holders, const Placement& placement) {
-  std::erase_if(holders, [&](NodeId node) { return is_in_sync(placement, node); });
-  for (const Replica& one : placement.in_sync) holders.insert(holders.begin(), one.node);
-}
-
 }  // namespace
 
 Replicator::Replicator(const Surroundings& surroundings, storage::Store& store)
@@ -45,11 +40,16 @@ const storage::Log* Replicator::stored(LogId log) const {
 
 void Replicator::track(LogId log, LogTerms terms, Leader& leader) {
   Tracked& tracked = logs_[log];
-  if (tracked.leader == nullptr) remember_holders(tracked.facts.holders, terms.first);
   tracked.facts.id = log;
   tracked.facts.terms = std::move(terms);
   tracked.leader = &leader;
-  if (recovered_.erase(log) > 0) log_of(tracked);
+  const bool was_recovered = recovered_.erase(log) > 0;
+  if (log == definitions_log && !context_.view.is_disc(context_.self.node)) {
+    context_.store.erase(log);
+    tracked.log = &definitions_in_memory_;
+  } else if (was_recovered) {
+    log_of(tracked);
+  }
   take_part(tracked);
 }
 
@@ -77,7 +77,6 @@ void Replicator::on_view(const controller::ViewUpdate& update, bool members_chan
 void Replicator::take_part(Tracked& tracked) {
   const Placement& placement = placement_of(tracked);
   const bool in_sync = is_in_sync(placement, context_.self.node);
-  remember_holders(tracked.facts.holders, placement);
   if (tracked.backup && tracked.backup->epoch() != placement.epoch) tracked.backup.reset();
   if (tracked.primary && (tracked.primary->epoch() != placement.epoch || !in_sync)) {
     stop_leading(tracked);
@@ -85,7 +84,10 @@ void Replicator::take_part(Tracked& tracked) {
   if (in_sync && placement.primary == context_.self && tracked.led != placement.epoch) {
     start_leading(tracked);
   }
-  if (tracked.primary) tracked.primary->on_cluster_changed();
+  if (tracked.primary) {
+    tracked.primary->on_cluster_changed();
+    tracked.leader->on_log_advanced(tracked.facts.id);
+  }
   // Only the primary knows whether a copy outside the in-sync set is still wanted.
   if (!in_sync && !tracked.backup) ask_to_reopen(tracked);
   tracked.ask_at = Instant::min();
@@ -96,6 +98,7 @@ void Replicator::start_leading(Tracked& tracked) {
   const Placement& placement = placement_of(tracked);
   storage::Log& log = log_of(tracked);
   tracked.led = placement.epoch;
+  const bool is_stale = tracked.claimed_while_stale == placement.epoch;
   Marks marks = log.marks();
   if (log.damaged()) {
     if (placement.in_sync.size() > 1) return;
@@ -103,8 +106,13 @@ void Replicator::start_leading(Tracked& tracked) {
     log::error("log {:016x} is damaged and has no other in-sync copy; it goes on with {} messages",
                raw(tracked.facts.id), log.live().count());
   }
-  if (log.damaged() || !log.staged().empty()) log.install(IdSet(log.live()), std::move(marks));
-  tracked.primary = std::make_unique<Primary>(context_, tracked.facts, log);
+  if (log.damaged() || !log.staged().empty()) {
+    // A mirror that is promoted although it was not in sync keeps whatever it had been sent.
+    IdSet kept = log.live();
+    if (is_stale) kept.add(log.staged());
+    log.install(kept, std::move(marks));
+  }
+  tracked.primary = std::make_unique<Primary>(context_, tracked.facts, log, is_stale);
   tracked.leader->on_lead_started(*tracked.primary);
 }
 
@@ -118,21 +126,27 @@ std::optional<Placement> Replicator::wish_of(Tracked& tracked) {
   const Placement& placement = placement_of(tracked);
   const Replica self = context_.self;
   const ClusterView& view = context_.view;
-  if (tracked.primary || !is_in_sync(placement, self.node) || !view.is_running(self)) return {};
+  if (tracked.primary || !view.is_running(self)) return {};
 
-  if (log_of(tracked).damaged() && placement.in_sync.size() > 1) {
-    Placement without = placement;
-    ++without.version;
+  const LogFacts& facts = tracked.facts;
+  const bool in_sync = is_in_sync(placement, self.node);
+  if (in_sync && log_of(tracked).damaged() && placement.in_sync.size() > 1) {
+    Placement without{placement.version + 1, placement.epoch, placement.primary, placement.in_sync};
     std::erase_if(without.in_sync, [&](Replica one) { return one.node == self.node; });
+    complete(without, placement, 1);
     return without;
   }
-  const LogFacts& facts = tracked.facts;
-  const bool gave_up = placement.primary == self;
-  if (gave_up ||
-      (!is_led(placement, view) && heir(facts.id, facts.terms, placement, view) == self.node)) {
-    return takeover(facts.id, facts.terms, placement, self, view);
-  }
-  return {};
+  const bool gave_up = in_sync && placement.primary == self;
+  if (!gave_up &&
+      (is_led(placement, view) || heir(facts.id, facts.terms, placement, view) != self.node))
+    return {};
+  const Placement next = takeover(facts.id, facts.terms, placement, self, view);
+  // The controller lists a copy that an operator has forced into the set without an incarnation.
+  const bool was_forced =
+      std::count(placement.in_sync.begin(), placement.in_sync.end(), Replica{self.node}) > 0;
+  if ((!in_sync || was_forced) && facts.id != definitions_log)
+    tracked.claimed_while_stale = next.epoch;
+  return next;
 }
 
 void Replicator::ask_to_reopen(Tracked& tracked) {
@@ -199,6 +213,9 @@ void Replicator::on_conversation(Tracked& tracked, NodeId from, Token token, Mes
                  [&](Progress progress) {
                    if (primary != nullptr) primary->on_progress(from, token, progress);
                  },
+                 [&](Instruction instruction) {
+                   if (primary != nullptr) primary->on_instruction(instruction);
+                 },
                  [](const Open&) {},
                  [](const Reopen&) {},
              },
@@ -207,7 +224,9 @@ void Replicator::on_conversation(Tracked& tracked, NodeId from, Token token, Mes
 
 void Replicator::on_release(Tracked& tracked, Release release) {
   // The primary does not list this node, and cannot without a new Open, which would come later.
-  if (release.epoch != placement_of(tracked).epoch || tracked.primary) return;
+  if (release.epoch != placement_of(tracked).epoch || tracked.primary ||
+      tracked.log == &definitions_in_memory_)
+    return;
   tracked.backup.reset();
   tracked.log = nullptr;
   context_.store.erase(tracked.facts.id);
@@ -251,9 +270,11 @@ void Replicator::run(Tracked& tracked) {
   const LogId log = tracked.facts.id;
   if (tracked.backup) tracked.backup->report();
   if (tracked.primary) {
-    const Index before = tracked.primary->committed();
-    tracked.primary->run();
-    if (tracked.primary->committed() != before) tracked.leader->on_log_advanced(log);
+    Primary& primary = *tracked.primary;
+    const auto before = std::pair(primary.committed(), primary.is_handing_over());
+    primary.run();
+    if (before != std::pair(primary.committed(), primary.is_handing_over()))
+      tracked.leader->on_log_advanced(log);
   }
   const Instant now = context_.clock.now();
   if (now >= tracked.ask_at) {

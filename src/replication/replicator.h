@@ -5,6 +5,7 @@
 
 #include "base/codec.h"
 #include "replication/backup.h"
+#include "replication/memory_log.h"
 #include "replication/primary.h"
 
 namespace warren::replication {
@@ -16,7 +17,8 @@ class Leader {
   // `primary` lasts until `on_lead_ended`.
   virtual void on_lead_started(Primary& primary) = 0;
   virtual void on_lead_ended(LogId log) = 0;
-  // More is committed, or a read that came back empty can be tried again.
+  // More is committed, the placement or a hand-over has moved on, or a read that came back empty
+  // can be tried again.
   virtual void on_log_advanced(LogId log) = 0;
 };
 
@@ -37,6 +39,10 @@ class Replicator {
   // This node's copy, if it has one.
   const storage::Log* stored(LogId log) const;
 
+  void instruct(NodeId primary, LogId log, Instruction instruction) {
+    context_.send(primary, log, {}, instruction);
+  }
+
   void on_view(const controller::ViewUpdate& update, bool members_changed);
   void on_message(io::Address from, Decoder& decoder);
   void on_link_up(NodeId node);
@@ -54,7 +60,8 @@ class Replicator {
     storage::Log* log = nullptr;  // Null on a node without a copy.
     std::unique_ptr<Primary> primary;
     std::unique_ptr<Backup> backup;
-    Epoch led{};             // The last epoch in which this node was appointed.
+    Epoch led{};  // The last epoch in which this node was appointed.
+    Epoch claimed_while_stale{};
     Instant ask_at = never;  // When to repeat a request to the controller.
   };
 
@@ -74,6 +81,7 @@ class Replicator {
   void on_release(Tracked& tracked, Release release);
 
   Context context_;
+  MemoryLog definitions_in_memory_;
   std::set<LogId> recovered_;  // On disk since boot, and not tracked yet.
   std::map<LogId, Tracked> logs_;
 };

@@ -1,1 +1,1 @@
-warren_layer(shard USES session publishing queue controller)
+warren_layer(shard USES oversight session publishing queue controller)

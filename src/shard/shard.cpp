@@ -5,6 +5,8 @@
 #include "base/log.h"
 #include "base/overloaded.h"
 #include "controller/timing.h"
+#include "oversight/bulletins.h"
+#include "oversight/inquiries.h"
 #include "publishing/forwarder.h"
 #include "queue/host.h"
 #include "queue/shard_gateway.h"
@@ -34,12 +36,14 @@ class AssembledShard final : public Shard,
         postbox_({options_.self.node, options_.index}, environment.network),
         around_{options_.self, environment.clock, postbox_, view_, gate_, random_},
         registry_(around_, *this),
-        keeper_(around_, std::move(options_.first_definitions)),
+        keeper_(around_, std::move(options_.first_definitions), options_.default_locator),
         gateway_(around_, registry_),
         forwarder_(registry_, gateway_, environment.clock),
         host_(around_, registry_, forwarder_),
         sessions_({environment.clock, postbox_, registry_, gateway_}, options_.self, random_.next(),
-                  options_.sessions) {}
+                  options_.sessions),
+        bulletins_(options_.self, postbox_, view_, registry_, sessions_),
+        inquiries_(postbox_, environment.clock, view_, sessions_) {}
 
   Status recover(const io::Environment& environment) {
     auto store = storage::Store::open(environment, options_.index, options_.store, *this);
@@ -56,10 +60,20 @@ class AssembledShard final : public Shard,
   const replication::ClusterView& view() const override { return view_; }
   registry::Registry& registry() override { return registry_; }
   queue::Gateway& gateway() override { return gateway_; }
+  oversight::Bulletins& bulletins() override { return bulletins_; }
+  oversight::Inquiries& inquiries() override { return inquiries_; }
   const storage::Log* stored(LogId log) const override { return replicator_->stored(log); }
+
+  void instruct(QueueId queue, replication::Instruction instruction) override {
+    const definitions::Queue* known = registry_.catalog().queue(queue);
+    if (known == nullptr) return;
+    const NodeId primary = view_.placement(queue, known->record.first_placement).primary.node;
+    replicator_->instruct(primary, queue, instruction);
+  }
 
   void close_clients(std::function<void()> done) override {
     is_stopping_ = true;
+    host_.prepare_to_stop();
     stop_admitting("broker forced connection closure with reason 'shutdown'");
     on_clients_closed_ = std::move(done);
     closing_deadline_ = around_.clock.now() + closing_time_max;
@@ -90,6 +104,7 @@ class AssembledShard final : public Shard,
     registry_.on_link_up(node);
     host_.on_link_up(node);
     gateway_.on_link_up(node);
+    bulletins_.on_link_up(node);
   }
 
   void on_link_down(NodeId /*node*/) override {}
@@ -100,10 +115,11 @@ class AssembledShard final : public Shard,
     Instant clients_next = never;
     for (int round = 0; is_busy && round < rounds_per_turn_max; ++round) {
       clients_next = std::min(sessions_.end_turn(), forwarder_.end_turn());
+      bulletins_.end_turn();
       is_busy = run_parts();
     }
-    next = std::min(
-        {next, clients_next, review_stop(), host_.next(), replicator_->next(), store_->end_turn()});
+    next = std::min({next, clients_next, inquiries_.end_turn(), review_stop(), host_.next(),
+                     replicator_->next(), store_->end_turn()});
     postbox_.flush();
     return is_busy ? around_.clock.now() : next;
   }
@@ -140,6 +156,10 @@ class AssembledShard final : public Shard,
         return registry_.on_message(decoder);
       case io::Protocol::reply:
         return sessions_.on_reply(from, decoder);
+      case io::Protocol::inquiry:
+        return inquiries_.on_message(from, decoder);
+      case io::Protocol::bulletin:
+        return bulletins_.on_message(from, decoder);
       case io::Protocol::from_control:
         return on_control(from, decoder);
       default:
@@ -179,6 +199,7 @@ class AssembledShard final : public Shard,
     replicator_->on_view(update, members_changed);
     keeper_.on_view(update, members_changed);
     if (members_changed) host_.on_members_changed();
+    if (members_changed) bulletins_.on_members_changed();
     gateway_.on_view(update, members_changed);
     registry_.on_view();
     catch_up_with_cluster();
@@ -207,6 +228,7 @@ class AssembledShard final : public Shard,
     }
     if (is_whole) replicator_->erase_untracked();
     sessions_.on_definitions_changed(effects);
+    bulletins_.on_definitions_changed(effects);
     update_lease();
     catch_up_with_cluster();
   }
@@ -226,18 +248,35 @@ class AssembledShard final : public Shard,
     if (is_stopping_) return never;
     if (serving()) {
       give_up_at_ = never;
-      if (!std::exchange(is_admitting_, true)) listener_.on_admitting(options_.index, true);
+      has_clients_ = true;
+      // In this order, the shard never seems to have stopped serving.
+      const bool is_drained = view_.is_drained(options_.self.node);
+      if (is_drained) set_drained(true);
+      set_admitting(!is_drained);
+      set_drained(is_drained);
       return lease_until_;
     }
-    if (!is_admitting_) return never;
+    if (!has_clients_) return never;
     give_up_at_ = std::min(give_up_at_, now + pause_max);
     if (now < give_up_at_) return give_up_at_;
     stop_admitting("this node has lost touch with the majority of its cluster");
     return never;
   }
 
+  void set_drained(bool drained) {
+    if (std::exchange(is_drained_, drained) != drained)
+      listener_.on_drained(options_.index, drained);
+  }
+
+  void set_admitting(bool admitting) {
+    if (std::exchange(is_admitting_, admitting) != admitting)
+      listener_.on_admitting(options_.index, admitting);
+  }
+
   void stop_admitting(std::string_view reason) {
-    if (std::exchange(is_admitting_, false)) listener_.on_admitting(options_.index, false);
+    set_drained(false);
+    set_admitting(false);
+    has_clients_ = false;
     sessions_.close_all(reason);
   }
 
@@ -279,10 +318,14 @@ class AssembledShard final : public Shard,
   publishing::Forwarder forwarder_;
   queue::Host host_;
   session::Sessions sessions_;
+  oversight::Bulletins bulletins_;
+  oversight::Inquiries inquiries_;
 
   Instant lease_until_ = Instant::min();
   Instant give_up_at_ = never;
   bool is_admitting_ = false;
+  bool is_drained_ = false;
+  bool has_clients_ = false;
   bool is_stopping_ = false;
   Instant closing_deadline_ = never;
   std::function<void()> on_clients_closed_;

@@ -10,8 +10,14 @@
 #include "queue/gateway.h"
 #include "registry/registry.h"
 #include "replication/cluster_view.h"
+#include "replication/instruction.h"
 #include "session/options.h"
 #include "storage/store.h"
+
+namespace warren::oversight {
+class Bulletins;
+class Inquiries;
+}  // namespace warren::oversight
 
 namespace warren::shard {
 
@@ -23,6 +29,8 @@ struct ShardOptions {
   session::Options sessions;
   // What a new cluster starts with: its first virtual host and user.
   std::vector<definitions::Request> first_definitions;
+  // For queues that name none. The node that leads the definitions decides.
+  definitions::Locator default_locator = definitions::Locator::client_local;
 };
 
 // Called on the shard's loop.
@@ -30,8 +38,11 @@ class ShardListener {
  public:
   virtual ~ShardListener() = default;
   // The AMQP port is to be open while every shard admits clients. A shard that loses its lease
-  // pauses its clients, and after a few seconds closes them and stops admitting.
+  // pauses its clients, and after a few seconds closes them and stops admitting. On a drained node
+  // it stops admitting but keeps its clients, and on a witness it never starts.
   virtual void on_admitting(ShardIndex shard, bool admitting) = 0;
+  // True while being drained is all that keeps it from admitting clients.
+  virtual void on_drained(ShardIndex /*shard*/, bool /*drained*/) {}
   // The node must stop.
   virtual void on_disk_failed(const Error& error) = 0;
 };
@@ -51,8 +62,14 @@ class Shard : public io::Actor {
   virtual const replication::ClusterView& view() const = 0;
   virtual registry::Registry& registry() = 0;
   virtual queue::Gateway& gateway() = 0;
+  virtual oversight::Bulletins& bulletins() = 0;
+  virtual oversight::Inquiries& inquiries() = 0;
   // This node's copy of one of this shard's logs, if it has one.
   virtual const storage::Log* stored(LogId log) const = 0;
+
+  // Passes an operator's wish to a queue's primary. It may be lost, and a failover forgets it, so
+  // the caller watches the view and repeats it.
+  virtual void instruct(QueueId queue, replication::Instruction instruction) = 0;
 
   // A clean stop is `close_clients` on every shard, then leaving the controller, then `sync`.
   // `done` runs once the clients' last publishes and acks are committed, or after two seconds.

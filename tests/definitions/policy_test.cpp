@@ -101,8 +101,8 @@ TEST_F(Policies, BadDefinitionsAreRefusedWithTheReason) {
       {{{"ha-mode", "all"}, {"ha-params", 2}}, "does not take parameters"},
       {{{"ha-mode", "nodes"}, {"ha-params", amqp::Value::array({1})}}, "1 was not a string"},
       {{{"ha-sync-mode", "manual"}}, "ha-mode must be specified"},
-      {{{"ha-mode", "all"}, {"ha-promote-on-failure", "always"}}, "only \"when-synced\""},
-      {{{"queue-master-locator", "min-masters"}}, "only \"client-local\""},
+      {{{"ha-mode", "all"}, {"ha-promote-on-failure", "never"}}, "when-synced always"},
+      {{{"queue-master-locator", "nearest"}}, "client-local min-masters random"},
       {{{"federation-upstream-set", "all"}}, "no federation"},
   };
   for (const auto& [definition, reason] : cases) {

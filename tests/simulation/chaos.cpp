@@ -14,8 +14,15 @@ ClusterOptions random_options(std::uint64_t seed, Chaos::Weather weather, Random
   static constexpr std::array<std::size_t, 8> sizes{1, 2, 3, 3, 3, 3, 4, 5};
   static constexpr std::array<std::uint16_t, 3> shard_counts{1, 2, 4};
   const std::size_t least = weather == Chaos::Weather::anything ? 0 : 2;
+  std::vector<controller::NodeType> types(4, controller::NodeType::disc);
+  if (random.one_in(2)) {
+    for (controller::NodeType& type : types) {
+      if (!random.one_in(3)) type = controller::NodeType::ram;
+    }
+  }
   return {.seed = seed,
           .nodes = sizes.at(least + random.below(sizes.size() - least)),
+          .types = types,
           .shard_count = shard_counts.at(random.below(shard_counts.size())),
           .store = {.memory_bytes_max = random.one_in(2) ? 8U << 10 : 1U << 20,
                     .segment_bytes = random.one_in(2) ? 32U << 10 : 128U << 10},
@@ -84,6 +91,7 @@ void Chaos::work() {
     if (connected_.size() < 8)
       connected_.push_back(&clients_.emplace_back(cluster_, ledger_, machine, shard));
     if (random_.one_in(30)) change_definitions(machine, shard);
+    if (random_.one_in(60)) move_a_queue(machine);
   }
   if (connected_.empty()) return;
 
@@ -111,6 +119,13 @@ void Chaos::work() {
   }
 }
 
+void Chaos::move_a_queue(Machine through) {
+  const QueueId queue = queues_[random_.below(queues_.size())];
+  const replication::Instruction move{replication::Instruction::Kind::move,
+                                      cluster_.replica(any_machine()).node};
+  world_.post(through, {}, [=, this] { cluster_.shard(through).instruct(queue, move); });
+}
+
 // Promise 6: when a change returns, every shard that serves has it.
 void Chaos::change_definitions(Machine machine, ShardIndex shard) {
   const bool deletes = !declared_.empty() && random_.one_in(3);
@@ -127,7 +142,10 @@ void Chaos::change_definitions(Machine machine, ShardIndex shard) {
       request = definitions::DeleteQueue{queue->record.id};
     }
     registry.submit(request, [=, this](const registry::Outcome& outcome) {
-      EXPECT_TRUE(outcome);
+      if (!outcome) {
+        EXPECT_EQ(outcome.error().text, registry::no_disc_node().text);
+        return;
+      }
       const auto [have, lack] = cluster_.count_shards_with(name);
       EXPECT_EQ(deletes ? have : lack, 0U) << "a serving shard lags on " << name;
       (deletes ? deleted_ : declared_).push_back(name);

@@ -27,6 +27,7 @@ class Chaos {
   void work_for(Duration duration);
   void work();
   void change_definitions(Machine machine, ShardIndex shard);
+  void move_a_queue(Machine through);
   void fault_and_recover();
   void any_fault();
   void heal();

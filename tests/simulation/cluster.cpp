@@ -49,8 +49,8 @@ Cluster::~Cluster() {
 void Cluster::join(Machine machine) {
   std::optional<Result<controller::Invitation>> invitation;
   world_.call(0, control_shard, [&] {
-    nodes_[0].controller->admit(name(machine), fakes::World::host(machine), 1,
-                                controller::NodeType::disc, NodeId{random_.next()},
+    nodes_[0].controller->admit(name(machine), fakes::World::host(machine), 1, type(machine),
+                                NodeId{random_.next()},
                                 [&](auto given) { invitation = std::move(given); });
   });
   WARREN_CHECK(world_.run_until([&] { return invitation.has_value(); }));
@@ -141,9 +141,16 @@ bool Cluster::serves(Machine machine) const {
 
 bool Cluster::all_running_serve() const {
   for (Machine machine = 0; machine < size(); ++machine) {
-    if (world_.is_running(machine) && !serves(machine)) return false;
+    if (world_.is_running(machine) && !serves(machine) &&
+        type(machine) != controller::NodeType::witness)
+      return false;
   }
   return true;
+}
+
+controller::NodeType Cluster::type(Machine machine) const {
+  return machine > 0 && machine <= options_.types.size() ? options_.types[machine - 1]
+                                                         : controller::NodeType::disc;
 }
 
 registry::Outcome Cluster::submit(Machine through, const definitions::Request& request) {

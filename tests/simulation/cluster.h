@@ -17,6 +17,8 @@ using fakes::Machine;
 struct ClusterOptions {
   std::uint64_t seed = 1;
   std::size_t nodes = 3;
+  // Of the nodes that join the first, which is a disc node, as are any that this leaves out.
+  std::vector<controller::NodeType> types;
   std::uint16_t shard_count = 2;
   // Small, so that a short run retires segments, spills and reads back from disk.
   storage::StoreOptions store{.memory_bytes_max = 32 << 10, .segment_bytes = 64 << 10};
@@ -47,7 +49,10 @@ class Cluster {
   // How often the shard has closed its clients in this boot.
   std::uint64_t closings(Machine machine, ShardIndex index) const;
   bool serves(Machine machine) const;
+  // Witnesses aside.
   bool all_running_serve() const;
+  controller::NodeType type(Machine machine) const;
+  controller::Controller& controller(Machine machine) const { return *nodes_[machine].controller; }
 
   // These run the world until the change has returned.
   registry::Outcome submit(Machine through, const definitions::Request& request);

@@ -12,6 +12,8 @@ namespace warren::sim {
 // Three nodes, a ledger, and the words that the stories are told in.
 class Story : public testing::Test {
  protected:
+  explicit Story(const ClusterOptions& options = {}) : cluster(options) {}
+
   Client& connect(Machine machine) { return clients_.emplace_back(cluster, ledger, machine); }
 
   template <class Condition>
