@@ -92,7 +92,7 @@ TEST_F(HandOver, PromoteOnFailureDoesNotCoverACleanStop) {
   cluster.stop(0);
   world.run_for(10s);
   cluster.start(0);
-  EXPECT_EQ(drain(2, orders), serials(0, 11));
+  EXPECT_EQ(drain(0, orders), serials(0, 11));
 }
 
 TEST_F(HandOver, PromoteOnShutdownDoes) {
