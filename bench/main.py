@@ -19,11 +19,11 @@ ISOLATED = "WARREN_BENCHMARK_ISOLATED"
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "".join(f"\n  {row.name:<10} {row.options}" for row in ROWS)
+    listing = "".join(f"\n  {row.name:<18} {row.options}" for row in ROWS)
     parser = argparse.ArgumentParser(
         prog="scripts/benchmark",
         description=__doc__,
-        epilog=f"rows, named for their number of nodes:{listing}",
+        epilog=f"rows, named for their number of nodes or a feature:{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

@@ -13,6 +13,10 @@ class Row:
     by_latency: bool = False  # Judged by its p99, not its rate.
     consumer_node: int = 0
 
+    @property
+    def group(self) -> str:
+        return self.name.partition("-")[0]
+
 
 SAFE = "--persistent --confirm 1000"
 WAITING = (
@@ -24,6 +28,13 @@ def pairs(count: int) -> str:
     """Queues with a publisher and a consumer each."""
     clients = f"--queues {count} --publishers {count} --consumers {count}"
     return f"--size 256 --persistent --confirm 50 --ack-every 1 {clients}"
+
+
+def feature(name: str, title: str, options: str) -> Row:
+    """Safe messages on one node. The limit keeps both brokers' queues short."""
+    promise = "" if "--tx" in options else "--confirm 1000"
+    common = f"--size 256 --persistent {promise} --correlation-ids --in-flight 10000"
+    return Row(f"feature-{name}", title, 1, " ".join([*common.split(), options]), 3)
 
 
 ROWS = [
@@ -65,4 +76,23 @@ ROWS = [
         1,
         by_latency=True,
     ),
+    feature("none", "No feature, for comparison", ""),
+    feature("ttl", "Queue TTL", "--queue-arg x-message-ttl=600000"),
+    feature("expiration", "A different TTL on each message", "--expiration 600000"),
+    feature("priorities", "Ten priorities, at random", "--priorities 9"),
+    feature("reject", "Dead-lettering by reject", "--dead-letter --reject"),
+    feature("expiry", "Dead-lettering by expiry", "--dead-letter --queue-arg x-message-ttl=1"),
+    feature("retry", "Dead-lettering by each message's TTL", "--dead-letter --expiration 2"),
+    feature("limit", "A length limit, not reached", "--queue-arg x-max-length=20000"),
+    feature(
+        "overflow",
+        "Dead-lettering from a full queue",
+        "--dead-letter --queue-arg x-max-length=100 --queue-arg x-message-ttl=500",
+    ),
+    feature("headers", "1,000 header bindings", "--headers 1000"),
+    feature("tx", "Transactions of 100, 4 publishers", "--tx 100 --publishers 4"),
+    feature("get", "basic.get, 100 requests on their way", "--get 100"),
+    feature("pollers", "basic.get, 16 consumers that wait", "--get 1 --consumers 16"),
+    feature("rpc", "RPC with a reply queue", "--rpc queue"),
+    feature("reply-to", "RPC with direct reply-to", "--rpc direct"),
 ]

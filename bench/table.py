@@ -8,7 +8,11 @@ from bench.cluster import Broker
 from bench.measure import Figures
 from bench.rows import Row
 
-HEADINGS = {1: "One node", 3: "Three nodes, three copies, safe"}
+HEADINGS = {
+    "1": "One node",
+    "3": "Three nodes, three copies, safe",
+    "feature": "Features, one node, safe",
+}
 COLUMNS = [
     "Workload",
     "Broker",
@@ -79,7 +83,7 @@ def section(heading: str, outcomes: list[Outcome]) -> str:
 
 def markdown(rows: list[Row], outcomes: list[Outcome]) -> str:
     ordered = sorted(outcomes, key=lambda outcome: rows.index(outcome.row))
-    sizes = dict.fromkeys(outcome.row.nodes for outcome in ordered)
+    groups = dict.fromkeys(outcome.row.group for outcome in ordered)
     return "\n\n".join(
-        section(HEADINGS[size], [o for o in ordered if o.row.nodes == size]) for size in sizes
+        section(HEADINGS[group], [o for o in ordered if o.row.group == group]) for group in groups
     )

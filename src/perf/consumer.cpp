@@ -1,30 +1,35 @@
 #include "perf/consumer.h"
 
-#include <charconv>
-#include <string>
+#include "amqp/properties.h"
 
 namespace warren::perf {
 
 Consumer::Consumer(Poller& poller, const Options& options, const Topology& topology,
-                   std::size_t index, Tally& tally)
-    : Connection(poller, {options.consumer_uris, index, "consumer", options.heartbeat_seconds}),
-      options_(options),
-      topology_(topology),
-      tally_(tally),
-      queues_(topology.queues_of(index)) {}
+                   std::size_t index, Job job, Tally& tally)
+    : Client(poller, {options.consumer_uris, index, "consumer", options.heartbeat_seconds}, options,
+             tally),
+      job_(job),
+      queues_(topology.queues_of(index)) {
+  for (const std::size_t queue : queues_) {
+    names_.push_back(job == Job::count ? topology.final_queue(queue) : topology.queue(queue));
+  }
+}
 
 void Consumer::on_channel_open() {
-  readers_.clear();
-  subscribed_ = unacknowledged_ = 0;
-  delivery_ = {};
-  const bool no_ack = options_.ack_every == 0;
-  if (!no_ack) send(amqp::BasicQos{.prefetch_count = options_.prefetch});
-  for (const std::size_t queue : queues_) {
-    send(amqp::BasicConsume{.queue = topology_.queue(queue),
-                            .consumer_tag = std::to_string(readers_.size()),
-                            .no_ack = no_ack});
-    readers_.push_back({.copy = queue % options_.copies()});
+  forget_readers();
+  subscribed_ = unsettled_ = gets_sent_ = gets_answered_ = 0;
+  const bool no_ack = options().ack_every == 0;
+  const bool subscribes = options().gets_max == 0;
+  if (subscribes && !no_ack) send(amqp::BasicQos{.prefetch_count = options().prefetch});
+  for (std::size_t index = 0; index < queues_.size(); ++index) {
+    const std::string tag = add_reader(queues_[index] % options().copies());
+    if (subscribes) {
+      send(amqp::BasicConsume{.queue = names_[index], .consumer_tag = tag, .no_ack = no_ack});
+    }
   }
+  if (subscribes) return;
+  set_ready();
+  while (gets_sent_ < options().gets_max) get_next();
 }
 
 bool Consumer::on_method(amqp::MethodId id, std::string_view payload) {
@@ -32,10 +37,18 @@ bool Consumer::on_method(amqp::MethodId id, std::string_view payload) {
     case amqp::BasicDeliver::id:
       on_deliver(payload);
       return true;
+    case amqp::BasicGetOk::id:
+      if (const auto got = read<amqp::BasicGetOk>(payload)) {
+        begin_delivery({on_get_answered(), got->delivery_tag, got->redelivered});
+      }
+      return true;
+    case amqp::BasicGetEmpty::id:
+      on_get_answered();
+      return true;
     case amqp::BasicQosOk::id:
       return true;
     case amqp::BasicConsumeOk::id:
-      if (++subscribed_ == readers_.size()) set_ready();
+      if (++subscribed_ == names_.size()) set_ready();
       return true;
     case amqp::BasicCancel::id:
       fail("the broker cancelled the consumer: its queue was deleted or is down");
@@ -45,64 +58,54 @@ bool Consumer::on_method(amqp::MethodId id, std::string_view payload) {
   }
 }
 
-void Consumer::on_deliver(std::string_view payload) {
-  const auto deliver = read<amqp::BasicDeliver>(payload);
-  if (!deliver) return;
-  if (delivery_.awaits != Delivery::Awaits::method) return fail("the broker cut a message short");
-  std::size_t reader = SIZE_MAX;
-  std::from_chars(deliver->consumer_tag.begin(), deliver->consumer_tag.end(), reader);
-  if (reader >= readers_.size()) return fail("the broker delivered to an unknown consumer tag");
-  delivery_ = {Delivery::Awaits::header, reader, deliver->delivery_tag, deliver->redelivered};
+void Consumer::get_next() {
+  send(amqp::BasicGet{.queue = names_[gets_sent_++ % names_.size()],
+                      .no_ack = options().ack_every == 0});
+}
+
+// Returns which of its queues has answered.
+std::size_t Consumer::on_get_answered() {
+  get_next();
+  return gets_answered_++ % names_.size();
 }
 
 void Consumer::on_content(const amqp::Frame& frame) {
-  if (!take_content(frame)) return fail("the broker sent content that does not fit its delivery");
-  if (delivery_.bytes_left == 0) finish_delivery();
+  if (job_ == Job::reply) echo(frame);
+  if (state() != State::failed) Client::on_content(frame);
 }
 
-bool Consumer::take_content(const amqp::Frame& frame) {
-  using Awaits = Delivery::Awaits;
-  if (delivery_.awaits == Awaits::header) {
-    const auto header = amqp::read_content_header(frame.payload);
-    if (frame.type != amqp::FrameType::header || !header) return false;
-    delivery_.bytes_left = header->body_bytes;
-    delivery_.awaits = Awaits::first_body;
-    return true;
+// A reply has its request's body and properties, but for the address.
+void Consumer::echo(const amqp::Frame& frame) {
+  if (frame.type != amqp::FrameType::header) {
+    amqp::write_frame(socket().extend(frame.wire_bytes()), frame.type, channel, frame.payload);
+    return;
   }
-  if (delivery_.awaits == Awaits::method || frame.type != amqp::FrameType::body ||
-      frame.payload.size() > delivery_.bytes_left) {
-    return false;
-  }
-  // A body of another size is not ours, or is damaged: either way ours has not arrived.
-  if (delivery_.awaits == Awaits::first_body && frame.payload.size() >= Stamp::bytes &&
-      delivery_.bytes_left == options_.body_bytes) {
-    delivery_.stamp.emplace(frame.payload.data());
-  }
-  delivery_.bytes_left -= frame.payload.size();
-  delivery_.awaits = Awaits::more_body;
-  return true;
+  auto header = amqp::read_content_header(frame.payload);
+  auto properties = header ? amqp::Properties::parse(header->properties) : std::nullopt;
+  if (!properties || !properties->reply_to) return fail("a request came without its reply-to");
+  send(amqp::BasicPublish{.routing_key = *std::exchange(properties->reply_to, std::nullopt)});
+  const std::string bytes = properties->to_bytes();
+  header->properties = bytes;
+  amqp::write_content_header(socket().extend(amqp::content_header_frame_bytes(bytes)), channel,
+                             *header);
 }
 
-void Consumer::finish_delivery() {
-  delivery_.awaits = Delivery::Awaits::method;
-  if (tally_.counts.delivered >= tally_.deliveries_max) return;
-  ++tally_.counts.delivered;
-  if (!options_.traceable()) {
-    ++tally_.arrived;
-  } else if (tally_.ledger.on_delivery(readers_[delivery_.reader], delivery_.stamp,
-                                       delivery_.redelivered)) {
-    ++tally_.arrived;
-    tally_.latency.record(delivery_.stamp->age(heard_at()));
-  }
-  if (options_.ack_every == 0) return;
-  last_tag_ = delivery_.tag;
-  if (++unacknowledged_ == options_.ack_every) acknowledge();
+void Consumer::on_delivery(const Delivery& delivery) {
+  if (job_ == Job::count && !enter(delivery)) return;
+  if (options().ack_every == 0) return;
+  last_tag_ = delivery.tag;
+  // The run waits for each rejected message, so none may be left over.
+  if (++unsettled_ == options().ack_every || job_ == Job::reject) settle();
 }
 
-void Consumer::acknowledge() {
-  if (unacknowledged_ == 0) return;
-  send(amqp::BasicAck{.delivery_tag = last_tag_, .multiple = unacknowledged_ > 1});
-  unacknowledged_ = 0;
+void Consumer::settle() {
+  if (unsettled_ == 0) return;
+  if (job_ == Job::reject) {
+    send(amqp::BasicNack{.delivery_tag = last_tag_});
+  } else {
+    send(amqp::BasicAck{.delivery_tag = last_tag_, .multiple = unsettled_ > 1});
+  }
+  unsettled_ = 0;
 }
 
 }  // namespace warren::perf

@@ -1,52 +1,45 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "perf/connection.h"
-#include "perf/options.h"
-#include "perf/tally.h"
+#include "perf/client.h"
 #include "perf/topology.h"
 
 namespace warren::perf {
 
-// Consumes from its queues, enters each delivery in the tally and acknowledges it.
-class Consumer : public Connection {
+// Takes messages from its queues, and does its job with each.
+class Consumer : public Client {
  public:
-  Consumer(Poller& poller, const Options& options, const Topology& topology, std::size_t index,
-           Tally& tally);
-
- private:
-  // The delivery whose frames are arriving.
-  struct Delivery {
-    enum class Awaits : std::uint8_t { method, header, first_body, more_body };
-    Awaits awaits = Awaits::method;
-    std::size_t reader = 0;
-    std::uint64_t tag = 0;
-    bool redelivered = false;
-    std::uint64_t bytes_left = 0;
-    std::optional<Stamp> stamp;
+  enum class Job : std::uint8_t {
+    count,   // Enters it in the tally and acknowledges it.
+    reject,  // Sends it on to the dead-letter queue.
+    reply,   // Sends it back to its publisher and acknowledges it.
   };
 
+  Consumer(Poller& poller, const Options& options, const Topology& topology, std::size_t index,
+           Job job, Tally& tally);
+
+ private:
   void on_channel_open() override;
   bool on_method(amqp::MethodId id, std::string_view payload) override;
   void on_content(const amqp::Frame& frame) override;
-  void on_closing() override { acknowledge(); }
-  void on_deliver(std::string_view payload);
-  bool take_content(const amqp::Frame& frame);
-  void finish_delivery();
-  void acknowledge();
+  void on_delivery(const Delivery& delivery) override;
+  void on_closing() override { settle(); }
+  void get_next();
+  std::size_t on_get_answered();
+  void echo(const amqp::Frame& frame);
+  void settle();
 
-  const Options& options_;
-  const Topology& topology_;
-  Tally& tally_;
+  Job job_;
   std::vector<std::size_t> queues_;
-  std::vector<Ledger::Reader> readers_;  // One for each queue. The consumer tag is the index.
+  std::vector<std::string> names_;
   std::size_t subscribed_ = 0;
-  Delivery delivery_;
-  std::uint64_t unacknowledged_ = 0;
+  std::uint64_t gets_sent_ = 0;
+  std::uint64_t gets_answered_ = 0;
+  std::uint64_t unsettled_ = 0;
   std::uint64_t last_tag_ = 0;
 };
 

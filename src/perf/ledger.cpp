@@ -58,9 +58,10 @@ bool Ledger::is_ours(const Stamp& stamp) {
 }
 
 void Ledger::check_order(Reader& reader, const Stamp& stamp) {
-  const auto index = static_cast<std::size_t>(stamp.stream());
-  if (index >= reader.next_by_stream.size()) reader.next_by_stream.resize(index + 1);
-  std::uint64_t& next = reader.next_by_stream[index];
+  const std::size_t index = static_cast<std::size_t>(stamp.stream()) * (priority_max_ + 1) +
+                            stamp.priority(priority_max_);
+  if (index >= reader.next_by_lane.size()) reader.next_by_lane.resize(index + 1);
+  std::uint64_t& next = reader.next_by_lane[index];
   if (stamp.sequence() < next) ++findings_.reordered;
   next = std::max(next, stamp.sequence() + 1);
 }
@@ -78,7 +79,7 @@ bool Ledger::on_delivery(Reader& reader, std::optional<Stamp> stamp, bool redeli
     ++findings_.repeated;
   } else if (!first) {
     ++findings_.redelivered;
-  } else if (!redelivered) {
+  } else if (!redelivered && reader.expects_order) {
     check_order(reader, *stamp);
   }
   return first;

@@ -36,7 +36,7 @@ struct Findings {
   std::uint64_t undelivered = 0;  // Neither confirmed nor refused, and not delivered.
   std::uint64_t repeated = 0;     // Delivered more than once without the redelivered flag.
   std::uint64_t redelivered = 0;  // The other repeats, which AMQP allows.
-  std::uint64_t reordered = 0;    // Reached a consumer, unflagged, after a later one of its stream.
+  std::uint64_t reordered = 0;    // Reached a consumer, unflagged, after a later one of its lane.
   std::uint64_t foreign = 0;      // Not published by this run.
 };
 
@@ -46,11 +46,13 @@ class Ledger {
   // One consumer of one queue.
   struct Reader {
     std::size_t copy = 0;  // Which of each message's copies it gets.
-    std::vector<std::uint64_t> next_by_stream;
+    bool expects_order = true;
+    std::vector<std::uint64_t> next_by_lane;  // A lane is one priority of one stream.
   };
 
   // Each message is to arrive `copies` times.
-  Ledger(std::uint16_t run, std::size_t copies) : run_(run), copies_(copies) {}
+  Ledger(std::uint16_t run, std::size_t copies, std::uint8_t priority_max = 0)
+      : run_(run), copies_(copies), priority_max_(priority_max) {}
 
   // Empty once the ids have run out.
   std::optional<StreamId> open_stream();
@@ -84,6 +86,7 @@ class Ledger {
 
   std::uint16_t run_;
   std::size_t copies_;
+  std::uint8_t priority_max_;
   std::vector<Stream> streams_;
   Findings findings_;
 };

@@ -51,11 +51,15 @@ class Load {
       : poller_(poller),
         options_(options),
         report_(report),
-        tally_(run, options.copies()),
+        tally_(run, options.copies(), options.priority_max),
         bodies_(options.body_bytes) {
-    for (std::size_t i = 0; i < options.consumers; ++i) {
-      connections_.push_back(&consumers_.emplace_back(poller, options, topology, i, tally_));
-    }
+    const auto add_consumers = [&](Consumer::Job job) {
+      for (std::size_t i = 0; i < options.consumers; ++i) {
+        connections_.push_back(&consumers_.emplace_back(poller, options, topology, i, job, tally_));
+      }
+    };
+    add_consumers(options.replies == Replies::none ? Consumer::Job::count : Consumer::Job::reply);
+    if (options.rejects) add_consumers(Consumer::Job::reject);
     for (std::size_t i = 0; i < options.publishers; ++i) {
       connections_.push_back(
           &publishers_.emplace_back(poller, options, topology, i, bodies_, tally_));

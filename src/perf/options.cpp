@@ -13,8 +13,9 @@ namespace {
 constexpr std::uint64_t clients_max = 10'000;
 constexpr std::uint64_t queues_max = 1'000'000;
 constexpr std::uint64_t messages_max = std::uint64_t{1} << 47;
+constexpr std::uint64_t pipelined_max = 10'000;
 constexpr std::uint64_t body_bytes_max = 16 << 20;
-constexpr std::size_t queue_name_bytes_max = 240;  // Leaves room for a number.
+constexpr std::size_t queue_name_bytes_max = 240;  // Leaves room for a number and ".dead".
 constexpr double seconds_max = 30 * 24 * 3600;
 
 amqp::Value argument_value(std::string_view text) {
@@ -34,10 +35,12 @@ Status parse_uris(const std::vector<std::string>& texts, std::vector<Uri>& uris)
   return {};
 }
 
-// Without confirms nothing else keeps a publisher from running far ahead of its consumers.
+// Without confirms nothing else keeps a publisher from running far ahead of its consumers. Nor do
+// confirms wait for what is passed on from the first queue.
 std::uint64_t usual_in_flight_max(const Options& options) {
   constexpr std::uint64_t bytes = 16 << 20;
-  if (options.confirms() || options.consumers == 0) return 0;
+  const bool passed_on = options.dead_letters || options.replies != Replies::none;
+  if ((options.confirms() && !passed_on) || options.consumers == 0) return 0;
   return std::clamp<std::uint64_t>(bytes / (options.body_bytes + 1), 16, 50'000);
 }
 
@@ -122,9 +125,14 @@ class CommandLine {
     auto* direct =
         add_switch("--direct", "Publish through a direct exchange (the default exchange)");
     auto* fanout = add_switch("--fanout", "Send every message to every queue")->excludes(direct);
-    add_number("--topic", options_.topic_bindings, 1, queues_max,
-               "Publish through N wildcard bindings; each message matches one")
-        ->excludes(direct, fanout);
+    auto* topic = add_number("--topic", options_.bindings, 1, queues_max,
+                             "Publish through N wildcard bindings; each message matches one")
+                      ->excludes(direct, fanout);
+    add_number("--headers", options_.bindings, 1, queues_max,
+               "Publish through N bindings on two headers; each message matches one")
+        ->excludes(direct, fanout, topic);
+    app_.add_flag("--dead-letter", options_.dead_letters,
+                  "Give each queue a dead-letter queue, and consume from that");
   }
 
   void add_publishing_options() {
@@ -134,8 +142,17 @@ class CommandLine {
         ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
         ->type_name("BYTES");
     app_.add_flag("--persistent", options_.persistent, "Publish with delivery mode 2");
-    add_number("--confirm", options_.unconfirmed_max, 1, messages_max,
-               "Use confirms, with at most N unconfirmed per publisher");
+    add_number("--priorities", priority_max_, 1, UINT8_MAX,
+               "Random priorities from 0 to N, on queues with that x-max-priority");
+    add_number("--expiration", options_.expiration_ms, 1, INT32_MAX,
+               "Give each message its own TTL, at random from N to 2N ms");
+    app_.add_flag("--correlation-ids", options_.correlation_ids,
+                  "Give each message its own correlation id");
+    auto* confirm = add_number("--confirm", options_.unconfirmed_max, 1, messages_max,
+                               "Use confirms, with at most N unconfirmed per publisher");
+    add_number("--tx", options_.unconfirmed_max, 1, pipelined_max,
+               "Publish in transactions of up to N messages, one at a time")
+        ->excludes(confirm);
     add_number("--in-flight", options_.in_flight_max, 0, messages_max,
                "Most published but undelivered; 0 is no limit (without confirms, 50000 or 16 MiB)");
     add_number("--rate", options_.rate, 1, 1'000'000'000,
@@ -149,7 +166,19 @@ class CommandLine {
                                 "Most unacknowledged per consumer and queue; 0 is no limit (1000)");
     auto* ack_every = add_number("--ack-every", options_.ack_every, 1, UINT16_MAX,
                                  "Send one ack for N deliveries (100, or the prefetch if less)");
-    add_switch("--no-ack", "Consume without acknowledgements")->excludes(prefetch, ack_every);
+    auto* no_ack =
+        add_switch("--no-ack", "Consume without acknowledgements")->excludes(prefetch, ack_every);
+    auto* get = add_number("--get", options_.gets_max, 1, pipelined_max,
+                           "Poll with basic.get, with N requests on their way")
+                    ->excludes(prefetch);
+    app_.add_flag("--reject", options_.rejects, "Reject each message into its dead-letter queue")
+        ->needs("--dead-letter")
+        ->excludes(no_ack);
+    app_.add_option("--rpc", rpc_, "Send each message back to a reply queue, or by direct reply-to")
+        ->check(CLI::IsMember({"queue", "direct"}).description(""))
+        ->type_name("queue|direct")
+        ->excludes("--dead-letter", "--fanout", "--reconnect", "--tx")
+        ->excludes(get);
   }
 
   void add_run_options() {
@@ -173,6 +202,7 @@ class CommandLine {
 
   Status parse_queue_arguments() {
     if (!queue_type_.empty()) options_.queue_arguments.set("x-queue-type", queue_type_);
+    if (priority_max_ > 0) options_.queue_arguments.set("x-max-priority", priority_max_);
     for (const std::string_view argument : queue_arguments_) {
       const std::size_t equals = argument.find('=');
       if (equals == 0 || equals > UINT8_MAX) {
@@ -188,6 +218,11 @@ class CommandLine {
     if (given("--direct")) options_.routing = Routing::direct;
     if (given("--fanout")) options_.routing = Routing::fanout;
     if (given("--topic")) options_.routing = Routing::topic;
+    if (given("--headers")) options_.routing = Routing::headers;
+    if (given("--rpc")) options_.replies = rpc_ == "direct" ? Replies::direct : Replies::queue;
+    options_.correlation_ids |= given("--rpc");
+    options_.transactions = given("--tx");
+    options_.priority_max = static_cast<std::uint8_t>(priority_max_);
     if (given("--fill-only")) options_.consumers = 0;
     if (options_.drain_only) options_.publishers = 0;
     if (!given("--ack-every") && options_.prefetch > 0) {
@@ -208,6 +243,9 @@ class CommandLine {
     if (options_.in_flight_max > 0 && options_.consumers == 0) {
       return Error{"--in-flight needs consumers"};
     }
+    if (given("--rpc") && (options_.publishers == 0 || options_.consumers == 0)) {
+      return Error{"--rpc needs publishers and consumers"};
+    }
     if (options_.reconnect && options_.publishers > 0 && !options_.confirms()) {
       return Error{"--reconnect needs --confirm, to know what a lost connection took with it"};
     }
@@ -221,6 +259,8 @@ class CommandLine {
   std::vector<std::string> uris_{"amqp://localhost"};
   std::vector<std::string> consumer_uris_;
   std::string queue_type_;
+  std::string rpc_;
+  std::int64_t priority_max_ = 0;
   std::vector<std::string> queue_arguments_;
 };
 

@@ -14,7 +14,8 @@
 
 namespace warren::perf {
 
-enum class Routing : std::uint8_t { default_exchange, direct, fanout, topic };
+enum class Routing : std::uint8_t { default_exchange, direct, fanout, topic, headers };
+enum class Replies : std::uint8_t { none, queue, direct };
 
 // Checked, and with every default filled in. A limit of zero is no limit.
 struct Options {
@@ -27,18 +28,26 @@ struct Options {
   std::size_t queues = 1;
   amqp::Table queue_arguments;
   Routing routing = Routing::default_exchange;
-  std::size_t topic_bindings = 0;
+  std::size_t bindings = 0;  // Of a topic or headers exchange.
+  bool dead_letters = false;
 
   std::size_t publishers = 1;
   std::size_t body_bytes = Stamp::bytes;
   bool persistent = false;
+  std::uint8_t priority_max = 0;
+  std::uint64_t expiration_ms = 0;
+  bool correlation_ids = false;
   std::uint64_t unconfirmed_max = 0;  // Zero for no confirms.
+  bool transactions = false;          // A commit then stands for the confirms.
+  Replies replies = Replies::none;
   std::uint64_t in_flight_max = 0;
   std::uint64_t rate = 0;
 
   std::size_t consumers = 1;
   std::uint16_t prefetch = 1000;
   std::uint64_t ack_every = 100;  // Zero for no acks.
+  std::uint64_t gets_max = 0;     // Zero for basic.consume.
+  bool rejects = false;
   bool drain_only = false;
 
   std::uint64_t count = 0;
@@ -51,6 +60,10 @@ struct Options {
   bool confirms() const { return unconfirmed_max > 0; }
   // How many deliveries one publish causes.
   std::size_t copies() const { return routing == Routing::fanout ? queues : 1; }
+  // Whether AMQP promises an order. It does not once several consumers have passed messages on.
+  bool ordered() const {
+    return (!rejects && replies == Replies::none) || (consumers == 1 && queues == 1);
+  }
   // Whether the ledger can follow each message from publisher to consumer.
   bool traceable() const { return body_bytes >= Stamp::bytes && publishers > 0 && consumers > 0; }
 };

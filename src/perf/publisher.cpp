@@ -4,15 +4,12 @@
 
 #include <algorithm>
 
-#include "amqp/properties.h"
 #include "base/random.h"
 
 namespace warren::perf {
 namespace {
 
 constexpr std::size_t batch_bytes = 256 << 10;
-// Below this, copying a body is cheaper than giving the kernel one more piece to gather.
-constexpr std::size_t copied_body_bytes_max = 4 << 10;
 
 }  // namespace
 
@@ -33,57 +30,71 @@ std::string_view BodyFrames::of_size(std::uint32_t frame_bytes_max) {
 
 Publisher::Publisher(Poller& poller, const Options& options, const Topology& topology,
                      std::size_t index, BodyFrames& bodies, Tally& tally)
-    : Connection(poller, {options.publisher_uris, index, "publisher", options.heartbeat_seconds}),
-      options_(options),
+    : Client(poller, {options.publisher_uris, index, "publisher", options.heartbeat_seconds},
+             options, tally),
       topology_(topology),
       index_(index),
-      bodies_(bodies),
-      tally_(tally) {}
+      bodies_(bodies) {}
 
 void Publisher::on_channel_open() {
-  if (options_.confirms()) return send(amqp::ConfirmSelect{});
-  begin_stream();
+  if (options().transactions) return send(amqp::TxSelect{});
+  if (options().confirms()) return send(amqp::ConfirmSelect{});
+  on_mode_selected();
+}
+
+void Publisher::on_mode_selected() {
+  switch (options().replies) {
+    case Replies::none:
+      return begin_stream();
+    case Replies::queue:
+      return send(amqp::QueueDeclare{.exclusive = true});
+    case Replies::direct:
+      return consume_replies("amq.rabbitmq.reply-to");
+  }
+}
+
+void Publisher::consume_replies(std::string_view queue) {
+  reply_to_ = queue;
+  send(amqp::BasicConsume{.queue = queue, .consumer_tag = add_reader(0), .no_ack = true});
 }
 
 void Publisher::begin_stream() {
-  const std::optional<StreamId> stream = tally_.ledger.open_stream();
+  const std::optional<StreamId> stream = tally().ledger.open_stream();
   if (!stream) return fail("a run can follow at most 65536 publishing connections");
   stream_ = *stream;
-  build_messages();
+  mould_ = Mould(options(), topology_.exchange(), topology_.addresses_of(index_), reply_to_,
+                 bodies_.of_size(frame_bytes_max()));
+  batch_max_ = std::max<std::size_t>(1, batch_bytes / mould_.message_bytes());
   set_ready();
 }
 
-void Publisher::build_messages() {
-  amqp::Properties properties;
-  if (options_.persistent) properties.delivery_mode = amqp::persistent_mode;
-  const std::string property_bytes = properties.to_bytes();
-  std::string content(amqp::content_header_frame_bytes(property_bytes), '\0');
-  amqp::write_content_header(content.data(), channel,
-                             {.body_bytes = options_.body_bytes, .properties = property_bytes});
-
-  const std::string_view body = bodies_.of_size(frame_bytes_max());
-  const std::size_t copied_bytes = options_.body_bytes <= copied_body_bytes_max
-                                       ? body.size()
-                                       : amqp::frame_head_bytes + Stamp::bytes;
-  content.append(body.substr(0, copied_bytes));
-  tail_ = body.substr(copied_bytes);
-  stamp_from_end_ = options_.body_bytes < Stamp::bytes ? 0 : copied_bytes - amqp::frame_head_bytes;
-
-  heads_.clear();
-  for (const std::string& key : topology_.routing_keys_of(index_)) {
-    std::string& head = heads_.emplace_back();
-    amqp::append_method(head, channel,
-                        amqp::BasicPublish{.exchange = topology_.exchange(), .routing_key = key});
-    head.append(content);
+bool Publisher::on_opening_method(amqp::MethodId id, std::string_view payload) {
+  switch (id) {
+    case amqp::ConfirmSelectOk::id:
+    case amqp::TxSelectOk::id:
+      on_mode_selected();
+      return true;
+    case amqp::QueueDeclareOk::id:
+      if (const auto declared = read<amqp::QueueDeclareOk>(payload))
+        consume_replies(declared->queue);
+      return true;
+    case amqp::BasicConsumeOk::id:
+      begin_stream();
+      return true;
+    default:
+      return false;
   }
-  batch_max_ = std::max<std::size_t>(1, batch_bytes / (heads_[0].size() + tail_.size()));
 }
 
 bool Publisher::on_method(amqp::MethodId id, std::string_view payload) {
-  if (!options_.confirms()) return false;
-  if (state() == State::opening) {
-    if (id != amqp::ConfirmSelectOk::id) return false;
-    begin_stream();
+  if (state() == State::opening) return on_opening_method(id, payload);
+  if (id == amqp::BasicDeliver::id) {
+    on_deliver(payload);
+    return true;
+  }
+  if (!options().confirms()) return false;
+  if (id == amqp::TxCommitOk::id) {
+    on_answer(0, true, true);
   } else if (id == amqp::BasicAck::id) {
     const auto ack = read<amqp::BasicAck>(payload);
     if (ack) on_answer(ack->delivery_tag, ack->multiple, true);
@@ -97,10 +108,10 @@ bool Publisher::on_method(amqp::MethodId id, std::string_view payload) {
 }
 
 void Publisher::on_answer(std::uint64_t tag, bool multiple, bool accepted) {
-  const auto count = tally_.ledger.on_answer(stream_, tag, multiple, accepted);
+  const auto count = tally().ledger.on_answer(stream_, tag, multiple, accepted);
   if (!count) return fail(fmt::format("the broker answered tag {}, which was never sent", tag));
   unconfirmed_ -= *count;
-  (accepted ? tally_.counts.confirmed : tally_.counts.nacked) += *count;
+  (accepted ? tally().counts.confirmed : tally().counts.nacked) += *count;
   if (!accepted) return;
   note_confirm_gap(heard_at());
   waiting_since_ = unconfirmed_ > 0 ? heard_at() : never;
@@ -108,55 +119,49 @@ void Publisher::on_answer(std::uint64_t tag, bool multiple, bool accepted) {
 
 void Publisher::note_confirm_gap(Instant now) {
   if (waiting_since_ == never) return;
-  tally_.confirm_gap_max = std::max(tally_.confirm_gap_max, now - waiting_since_);
+  tally().confirm_gap_max = std::max(tally().confirm_gap_max, now - waiting_since_);
 }
 
 void Publisher::on_failed() {
-  tally_.abandoned += std::exchange(unconfirmed_, 0);
+  tally().abandoned += std::exchange(unconfirmed_, 0);
 }
 
 std::uint64_t Publisher::room() const {
   if (state() != State::ready || blocked() || !socket().flushed()) return 0;
-  if (!options_.confirms()) return batch_max_;
-  return std::min(batch_max_, options_.unconfirmed_max - unconfirmed_);
+  if (!options().confirms()) return batch_max_;
+  if (options().transactions) return unconfirmed_ == 0 ? options().unconfirmed_max : 0;
+  return std::min(batch_max_, options().unconfirmed_max - unconfirmed_);
 }
 
 // The publishers take turns in one evenly spaced schedule.
 Instant Publisher::due(Instant start) const {
-  const std::uint64_t turn = published_ * options_.publishers + index_;
+  const std::uint64_t turn = published_ * options().publishers + index_;
   constexpr std::uint64_t second = Duration(1s).count();
   return start +
-         Duration(turn / options_.rate * second + turn % options_.rate * second / options_.rate);
+         Duration(turn / options().rate * second + turn % options().rate * second / options().rate);
 }
 
 Instant Publisher::next_due(Instant start) const {
   if (room() == 0) return never;
-  return options_.rate > 0 ? due(start) : start;
-}
-
-void Publisher::write_message(const Stamp& stamp) {
-  const std::string& head = heads_[next_head_];
-  if (++next_head_ == heads_.size()) next_head_ = 0;
-  char* const end = amqp::wire::put_raw(socket().extend(head.size()), head);
-  if (stamp_from_end_ != 0) stamp.write(end - stamp_from_end_);
-  if (!tail_.empty()) socket().write_shared(tail_);
+  return options().rate > 0 ? due(start) : start;
 }
 
 std::uint64_t Publisher::publish(std::uint64_t count_max, Instant start) {
   count_max = std::min(count_max, room());
   if (count_max == 0) return 0;
   const Instant now = read_clock();
-  const std::uint64_t first = tally_.ledger.published(stream_);
+  const std::uint64_t first = tally().ledger.published(stream_);
   std::uint64_t count = 0;
   for (; count < count_max; ++count, ++published_) {
     // Latency counts from when a message should have gone, so that a stall cannot hide itself.
-    const Instant sent = options_.rate > 0 ? due(start) : now;
+    const Instant sent = options().rate > 0 ? due(start) : now;
     if (sent > now) break;
-    write_message(Stamp(tally_.run, stream_, first + count, sent));
+    mould_.cast(Stamp(tally().run, stream_, first + count, sent), socket());
   }
-  tally_.ledger.on_published(stream_, count);
-  tally_.counts.published += count;
-  if (options_.confirms() && count > 0) {
+  tally().ledger.on_published(stream_, count);
+  tally().counts.published += count;
+  if (options().confirms() && count > 0) {
+    if (options().transactions) send(amqp::TxCommit{});
     unconfirmed_ += count;
     waiting_since_ = std::min(waiting_since_, now);
   }

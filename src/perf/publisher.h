@@ -4,11 +4,9 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "perf/connection.h"
-#include "perf/options.h"
-#include "perf/tally.h"
+#include "perf/client.h"
+#include "perf/mould.h"
 #include "perf/topology.h"
 
 namespace warren::perf {
@@ -24,8 +22,8 @@ class BodyFrames {
   std::map<std::uint32_t, std::string> by_frame_size_;
 };
 
-// Copies prebuilt frames to its socket, changing only their stamps.
-class Publisher : public Connection {
+// Publishes one stream of messages, and follows their confirms and replies.
+class Publisher : public Client {
  public:
   Publisher(Poller& poller, const Options& options, const Topology& topology, std::size_t index,
             BodyFrames& bodies, Tally& tally);
@@ -42,25 +40,22 @@ class Publisher : public Connection {
   void on_channel_open() override;
   bool on_method(amqp::MethodId id, std::string_view payload) override;
   void on_failed() override;
+  void on_delivery(const Delivery& reply) override { enter(reply); }
+  bool on_opening_method(amqp::MethodId id, std::string_view payload);
+  void on_mode_selected();
+  void consume_replies(std::string_view queue);
   void begin_stream();
-  void build_messages();
   void on_answer(std::uint64_t tag, bool multiple, bool accepted);
   std::uint64_t room() const;
   Instant due(Instant start) const;
-  void write_message(const Stamp& stamp);
 
-  const Options& options_;
   const Topology& topology_;
   std::size_t index_;
   BodyFrames& bodies_;
-  Tally& tally_;
 
-  // A message is a head, which is copied and holds the stamp, and a tail, which is not copied.
-  std::vector<std::string> heads_;  // One for each routing key.
-  std::string_view tail_;
-  std::size_t stamp_from_end_ = 0;
+  std::string reply_to_;
+  Mould mould_;
   std::uint64_t batch_max_ = 1;
-  std::size_t next_head_ = 0;
 
   StreamId stream_{};
   std::uint64_t published_ = 0;  // Over all its connections.

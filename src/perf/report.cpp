@@ -43,7 +43,8 @@ std::string_view blind_spot(const Options& options) {
   if (!options.traceable()) {
     return "loss, repeats and order are not checked: that takes bodies of at least 16 bytes";
   }
-  return options.confirms() ? "" : "loss is not checked: without --confirm nothing was promised";
+  if (!options.confirms()) return "loss is not checked: without --confirm nothing was promised";
+  return options.ordered() ? "" : "order is not checked: several consumers passed messages on";
 }
 
 struct Finding {
@@ -58,7 +59,7 @@ std::vector<Finding> listed(const Findings& findings, const Options& options) {
   };
   return {{"lost", known(findings.lost, options.confirms()), true},
           {"repeated", known(findings.repeated), true},
-          {"reordered", known(findings.reordered), true},
+          {"reordered", known(findings.reordered, options.ordered()), true},
           {"redelivered", known(findings.redelivered), false},
           {"undelivered", known(findings.undelivered), false},
           {"foreign", known(findings.foreign), false}};

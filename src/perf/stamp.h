@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/random.h"
 #include "base/time.h"
 
 namespace warren::perf {
@@ -25,6 +26,10 @@ class Stamp {
   StreamId stream() const { return static_cast<StreamId>(words_[0] >> number_bits); }
   std::uint64_t sequence() const { return words_[0] & number_mask; }
   std::uint16_t run() const { return words_[1] >> number_bits; }
+  // It looks random, and follows from the sequence number, so the ledger knows it too.
+  std::uint8_t priority(std::uint8_t priority_max) const {
+    return priority_max == 0 ? 0 : Random(sequence()).below(priority_max + 1);
+  }
   // Right for ages of up to 78 hours.
   Duration age(Instant now) const {
     return Duration((now.time_since_epoch().count() - words_[1]) & number_mask);

@@ -23,7 +23,8 @@ struct Counts {
 
 // What all publishers and consumers of a run write to.
 struct Tally {
-  Tally(std::uint16_t run_tag, std::size_t copies) : run(run_tag), ledger(run_tag, copies) {}
+  Tally(std::uint16_t run_tag, std::size_t copies, std::uint8_t priority_max)
+      : run(run_tag), ledger(run_tag, copies, priority_max) {}
 
   std::uint16_t run;
   Ledger ledger;

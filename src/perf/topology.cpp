@@ -22,6 +22,7 @@ void add_request(std::vector<std::string>& requests, const Method& method) {
 
 std::string_view exchange_type(Routing routing) {
   if (routing == Routing::fanout) return "fanout";
+  if (routing == Routing::headers) return "headers";
   return routing == Routing::topic ? "topic" : "direct";
 }
 
@@ -36,52 +37,78 @@ std::string Topology::queue(std::size_t index) const {
   return options_.queues == 1 ? name_ : fmt::format("{}-{}", name_, index + 1);
 }
 
+std::string Topology::final_queue(std::size_t index) const {
+  return options_.dead_letters ? queue(index) + ".dead" : queue(index);
+}
+
 std::string Topology::exchange() const {
   if (options_.routing == Routing::default_exchange) return "";
   return fmt::format("{}.{}", name_, exchange_type(options_.routing));
 }
 
 std::size_t Topology::binding_count() const {
-  return options_.routing == Routing::topic ? options_.topic_bindings : options_.queues;
+  return options_.bindings > 0 ? options_.bindings : options_.queues;
 }
 
-std::string Topology::binding_key(std::size_t index) const {
-  if (options_.routing != Routing::topic) return queue(index);
-  if (index % 3 == 0) return fmt::format("orders.*.k{}", index);
-  if (index % 3 == 1) return fmt::format("*.eu.k{}.#", index);
-  return fmt::format("orders.#.k{}", index);
+Address Topology::binding(std::size_t index) const {
+  if (options_.routing != Routing::topic) return address_matching(index);
+  if (index % 3 == 0) return {fmt::format("orders.*.k{}", index)};
+  if (index % 3 == 1) return {fmt::format("*.eu.k{}.#", index)};
+  return {fmt::format("orders.#.k{}", index)};
 }
 
-std::vector<std::string> Topology::routing_keys_of(std::size_t publisher) const {
-  if (options_.routing == Routing::fanout) return {""};
-  const bool topic = options_.routing == Routing::topic;
-  std::vector<std::string> keys;
+Address Topology::address_matching(std::size_t binding) const {
+  if (options_.routing == Routing::topic) return {fmt::format("orders.eu.k{}", binding)};
+  if (options_.routing != Routing::headers) return {queue(binding)};
+  return {.headers = {{"customer", fmt::format("k{}", binding)}, {"region", "eu"}}};
+}
+
+std::vector<Address> Topology::addresses_of(std::size_t publisher) const {
+  if (options_.routing == Routing::fanout) return {Address{}};
+  std::vector<Address> addresses;
   for (const std::size_t index : share_of(publisher, options_.publishers, binding_count())) {
-    keys.push_back(topic ? fmt::format("orders.eu.k{}", index) : queue(index));
+    addresses.push_back(address_matching(index));
   }
-  return keys;
+  return addresses;
 }
 
 std::vector<std::size_t> Topology::queues_of(std::size_t consumer) const {
   return share_of(consumer, options_.consumers, options_.queues);
 }
 
-std::vector<std::string> Topology::set_up() const {
-  std::vector<std::string> requests;
-  for (std::size_t index = 0; index < options_.queues; ++index) {
-    add_request(requests, amqp::QueueDeclare{.queue = queue(index),
+void Topology::declare(std::size_t index, std::vector<std::string>& requests) const {
+  const auto add = [&](std::string_view name, const amqp::Table& arguments) {
+    add_request(requests, amqp::QueueDeclare{.queue = name,
                                              .passive = options_.drain_only,
                                              .durable = true,
-                                             .arguments = options_.queue_arguments});
+                                             .arguments = arguments});
+  };
+  amqp::Table arguments = options_.queue_arguments;
+  if (options_.dead_letters) {
+    amqp::Table of_dead_letters;
+    if (const auto type = arguments.view().find_string("x-queue-type")) {
+      of_dead_letters.set("x-queue-type", *type);
+    }
+    add(final_queue(index), of_dead_letters);
+    arguments.set("x-dead-letter-exchange", "");
+    arguments.set("x-dead-letter-routing-key", final_queue(index));
   }
+  add(queue(index), arguments);
+}
+
+std::vector<std::string> Topology::set_up() const {
+  std::vector<std::string> requests;
+  for (std::size_t index = 0; index < options_.queues; ++index) declare(index, requests);
   if (exchange().empty() || options_.drain_only) return requests;
   add_request(requests, amqp::ExchangeDeclare{.exchange = exchange(),
                                               .type = exchange_type(options_.routing),
                                               .durable = true});
   for (std::size_t index = 0; index < binding_count(); ++index) {
+    const Address address = binding(index);
     add_request(requests, amqp::QueueBind{.queue = queue(index % options_.queues),
                                           .exchange = exchange(),
-                                          .routing_key = binding_key(index)});
+                                          .routing_key = address.key,
+                                          .arguments = address.headers});
   }
   return requests;
 }
@@ -92,6 +119,8 @@ std::vector<std::string> Topology::clean_up() const {
   if (!exchange().empty()) add_request(requests, amqp::ExchangeDelete{.exchange = exchange()});
   for (std::size_t index = 0; index < options_.queues; ++index) {
     add_request(requests, amqp::QueueDelete{.queue = queue(index)});
+    if (options_.dead_letters)
+      add_request(requests, amqp::QueueDelete{.queue = final_queue(index)});
   }
   return requests;
 }

@@ -10,6 +10,13 @@
 
 namespace warren::perf {
 
+// What an exchange routes a message by.
+struct Address {
+  std::string key;
+  amqp::Table headers;
+  friend bool operator==(const Address&, const Address&) = default;
+};
+
 // The queues, exchange and bindings of a run, and who uses which.
 class Topology {
  public:
@@ -17,9 +24,11 @@ class Topology {
   Topology(const Options& options, std::uint64_t run_id);
 
   std::string queue(std::size_t index) const;
+  // Where the messages of that queue end up: there, or in its dead-letter queue.
+  std::string final_queue(std::size_t index) const;
   std::string exchange() const;
-  // A publisher sends to its keys in turn.
-  std::vector<std::string> routing_keys_of(std::size_t publisher) const;
+  // A publisher sends to its addresses in turn.
+  std::vector<Address> addresses_of(std::size_t publisher) const;
   std::vector<std::size_t> queues_of(std::size_t consumer) const;
 
   // Method frames for channel 1.
@@ -28,7 +37,9 @@ class Topology {
 
  private:
   std::size_t binding_count() const;
-  std::string binding_key(std::size_t index) const;
+  Address binding(std::size_t index) const;
+  Address address_matching(std::size_t binding) const;
+  void declare(std::size_t index, std::vector<std::string>& requests) const;
 
   const Options& options_;
   std::string name_;

@@ -34,6 +34,27 @@ TEST(Stamp, SurvivesABodyAndTheWrapOfItsClock) {
   EXPECT_EQ(stamp.age(sent + 3ms), 3ms);
 }
 
+TEST(Ledger, ChecksOrderWithinEachPriority) {
+  constexpr std::uint64_t count = 100;
+  for (const std::size_t swapped_pairs : {0U, 1U}) {
+    Ledger ledger(1, 1, /*priority_max=*/3);
+    const StreamId stream = ledger.open_stream().value();
+    ledger.on_published(stream, count);
+    std::vector<Stamp> stamps;
+    for (int priority = 3; priority >= 0; --priority) {
+      for (std::uint64_t sequence = 0; sequence < count; ++sequence) {
+        const Stamp stamp(1, stream, sequence, {});
+        if (stamp.priority(3) == priority) stamps.push_back(stamp);
+      }
+    }
+    ASSERT_EQ(stamps.size(), count);
+    std::swap(stamps[0], stamps[swapped_pairs]);
+    Ledger::Reader reader;
+    for (const Stamp& stamp : stamps) ledger.on_delivery(reader, stamp, false);
+    EXPECT_EQ(ledger.findings().reordered, swapped_pairs);
+  }
+}
+
 class LedgerTest : public testing::Test {
  protected:
   static constexpr std::uint16_t run = 9;

@@ -42,7 +42,8 @@ TEST(Options, DefaultsCannotStallOrFloodABroker) {
 TEST(Options, RefuseNonsenseByName) {
   for (const std::string line :
        {"--size 17MiB", "--queues 0", "--count -1", "--ack-every 2000", "--fill-only",
-        "--queue-arg novalue", "--reconnect", "--in-flight 5 --consumers 0"}) {
+        "--queue-arg novalue", "--reconnect", "--in-flight 5 --consumers 0", "--reject",
+        "--tx 5 --confirm 5", "--rpc pigeon", "--rpc queue --consumers 0", "--priorities 256"}) {
     const Result<Options> options = options_from(line);
     ASSERT_FALSE(options) << line;
     EXPECT_NE(options.error().message.find(line.substr(0, line.find(' '))), std::string::npos)
@@ -53,8 +54,8 @@ TEST(Options, RefuseNonsenseByName) {
 TEST(Topology, LeavesNoQueueAndNoClientOut) {
   const Options options = *options_from("--queue q --queues 3 --publishers 2 --consumers 4");
   const Topology topology(options, 1);
-  EXPECT_EQ(topology.routing_keys_of(0), (std::vector<std::string>{"q-1", "q-3"}));
-  EXPECT_EQ(topology.routing_keys_of(1), std::vector<std::string>{"q-2"});
+  EXPECT_EQ(topology.addresses_of(0), (std::vector<Address>{{"q-1"}, {"q-3"}}));
+  EXPECT_EQ(topology.addresses_of(1), std::vector<Address>{{"q-2"}});
   EXPECT_EQ(topology.queues_of(2), std::vector<std::size_t>{2});
   EXPECT_EQ(topology.queues_of(3), std::vector<std::size_t>{0});
 }

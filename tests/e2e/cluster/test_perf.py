@@ -21,6 +21,30 @@ def test_a_short_run_accounts_for_every_message(warren, cluster):
     assert cluster.ctl.table("list_queues", "name") == []
 
 
+FEATURES = [
+    "--confirm 200 --priorities 9 --expiration 600000 --correlation-ids --headers 20",
+    "--confirm 200 --dead-letter --reject",
+    "--confirm 200 --dead-letter --expiration 2",
+    "--tx 50 --get 100 --queues 2",
+    "--confirm 200 --get 100 --no-ack --size 5000",
+    "--confirm 200 --rpc queue --size 5000",
+    "--confirm 200 --rpc direct",
+]
+
+
+@pytest.mark.threads
+def test_every_feature_accounts_for_every_message(warren, cluster):
+    cluster.set_policy("mirror", ".*", {"ha-mode": "all"})
+    first, second, *_ = (node.endpoint.url for node in cluster)
+    common = f"--uri {first} --consumer-uri {second} --persistent --count 1000 --json"
+    for feature in FEATURES:
+        done = run_command([warren, "perf", *common.split(), *feature.split()])
+        assert done.returncode == 0, feature + done.stdout + done.stderr
+        report = json.loads(done.stdout)
+        assert report["total"] == dict(published=1000, confirmed=1000, nacked=0, delivered=1000)
+        assert report["check"]["reordered"] == 0
+
+
 def test_a_run_without_a_broker_says_so(warren, lab):
     address = lab.add_node().endpoint
     done = run_command([warren, "perf", "--uri", address.url, "--count", "1"])
