@@ -127,9 +127,7 @@ def test_nothing_is_delivered_after_cancel_ok_and_nothing_is_lost(channel, queue
     bodies = [str(number) for number in range(500)]
     channel.publish(queue, *bodies)
     queue_kind.midway()
-    channel.send(Basic.Consume(queue=queue, consumer_tag="brief", no_ack=False))
-    channel.send(Basic.Cancel("brief"))
-    channel.expect(Basic.ConsumeOk)
+    channel.send(Basic.Cancel(channel.consume(queue)))
     received = []
     while (event := channel.expect(Basic.Deliver, Basic.CancelOk)).NAME == "Basic.Deliver":
         received.append(event.text)
@@ -138,6 +136,7 @@ def test_nothing_is_delivered_after_cancel_ok_and_nothing_is_lost(channel, queue
     becomes(lambda: channel.depth(queue), 500 - len(received))
 
 
+@pytest.mark.warren_only("RabbitMQ's close may overtake deliveries that it has queued")
 def test_no_content_follows_a_channel_close(client, channel, queue):
     channel.publish(queue, *["flowing"] * 2000)
     worker = client.channel()

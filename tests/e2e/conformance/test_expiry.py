@@ -114,6 +114,7 @@ def test_an_unused_queue_expires_although_it_gets_messages(client):
     await_deletion(client, client.queue(expires=SOON_MS))
 
 
+@pytest.mark.warren_only("RabbitMQ's quorum queues mishandle the probes", kind="quorum")
 def test_a_queue_expires_only_after_its_last_consumer_has_left(client, channel, queue_kind):
     queue = queue_kind.declare()
     tag = channel.consume(queue)

@@ -2,6 +2,7 @@
 
 
 import re
+import secrets
 import select
 from pathlib import Path
 
@@ -74,30 +75,33 @@ def test_clients_are_told_of_a_shutdown(node):
         channel.reply()
 
 
+def reply_queue_cycles(channel, count):
+    for name in (secrets.token_hex() for _ in range(count)):
+        for method in (
+            Queue.Declare(queue=name, exclusive=True, auto_delete=True, nowait=True),
+            Basic.Consume(queue=name, consumer_tag=name, nowait=True),
+            Basic.Cancel(name, nowait=True),
+        ):
+            yield wire.method_frame(channel.number, method)
+
+
 @pytest.mark.warren_only("Erlang's memory use follows its garbage collector")
 def test_short_lived_reply_queues_leave_no_memory_behind(lab):
     node = lab.add_node()
     node.env["ASAN_OPTIONS"] = "quarantine_size_mb=0"
     node.start()
     node.add_administrator()
-    channel = Connection(node.endpoint).open().channel()
+    channels = [Connection(node.endpoint).open().channel() for _ in range(20)]
 
-    def resident_kib_after(cycles):
-        for batch in range(cycles.start, cycles.stop, 500):
-            methods = [
-                method
-                for name in (f"reply-{number}" for number in range(batch, batch + 500))
-                for method in (
-                    Queue.Declare(queue=name, exclusive=True, auto_delete=True, nowait=True),
-                    Basic.Consume(queue=name, consumer_tag=name, nowait=True),
-                    Basic.Cancel(name, nowait=True),
-                )
-            ]
-            channel.connection.wire.send(*(wire.method_frame(channel.number, m) for m in methods))
-            channel.sync()
+    def resident_kib_after(rounds):
+        for _ in range(rounds):
+            for channel in channels:
+                channel.connection.wire.send(*reply_queue_cycles(channel, 50))
+            for channel in channels:
+                channel.sync()
         becomes(lambda: node.ctl.table("list_queues", "name"), [])
         status = Path(f"/proc/{node.pid}/status").read_text()
         return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
 
-    warmed_up = resident_kib_after(range(0, 5_000))
-    assert resident_kib_after(range(5_000, 20_000)) - warmed_up < 4096
+    warmed_up = resident_kib_after(5)
+    assert resident_kib_after(15) - warmed_up < 4096

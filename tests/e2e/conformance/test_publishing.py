@@ -160,6 +160,7 @@ def test_publishing_to_a_missing_exchange_is_not_found(channel):
         channel.publish("", "lost", exchange="missing")
 
 
+@pytest.mark.warren_only("RabbitMQ's quorum queues may lose such messages", kind="quorum")
 def test_all_that_precedes_a_close_is_published(client, channel, queue_kind):
     queue = queue_kind.declare()
     queue_kind.midway()
