@@ -68,7 +68,7 @@ Result<const definitions::Queue*, amqp::Error> Topology::readable_queue(
 }
 
 template <class Ok>
-Verdict Topology::submit(definitions::Request request, bool no_wait) {
+Verdict Topology::submit(definitions::Request&& request, bool no_wait) {
   channel_.hub().registry.submit(std::move(request),
                                  channel_.await([this, no_wait](const Verdict& outcome) {
                                    if (outcome && !no_wait) channel_.send(Ok{});
@@ -262,6 +262,7 @@ Verdict Topology::on(const amqp::QueueDelete& method) {
     if (answer.outcome == queue::Outcome::in_use) {
       return definitions::precondition_failed(describe_queue(vhost(), name) + " in use");
     }
+    if (answer.outcome == queue::Outcome::undeletable) return registry::no_disc_node();
     if (answer.outcome == queue::Outcome::not_empty) {
       return definitions::precondition_failed(describe_queue(vhost(), name) + " not empty");
     }

@@ -47,7 +47,7 @@ class Topology {
                        std::optional<std::string_view> outlet) const;
   Verdict expand(std::string_view& queue_name) const;
   template <class Ok>
-  Verdict submit(definitions::Request request, bool no_wait);
+  Verdict submit(definitions::Request&& request, bool no_wait);
   template <class Request, class Ok, class Method>
   Verdict change_queue_binding(const Method& method, bool no_wait);
   template <class Request, class Ok>
