@@ -73,7 +73,6 @@ class AssembledShard final : public Shard,
 
   void close_clients(std::function<void()> done) override {
     is_stopping_ = true;
-    host_.prepare_to_stop();
     stop_admitting("broker forced connection closure with reason 'shutdown'");
     on_clients_closed_ = std::move(done);
     closing_deadline_ = around_.clock.now() + closing_time_max;
@@ -286,6 +285,7 @@ class AssembledShard final : public Shard,
     const bool is_quiet =
         sessions_.idle() && !gateway_.has_uncommitted() && !registry_.has_unanswered();
     if (!is_quiet && around_.clock.now() < closing_deadline_) return closing_deadline_;
+    host_.prepare_to_stop();
     std::exchange(on_clients_closed_, {})();
     return around_.clock.now();
   }
