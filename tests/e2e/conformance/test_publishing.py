@@ -208,6 +208,7 @@ def test_acks_wait_for_the_commit(channel, transaction, queue_kind):
     queue_kind.midway_while_holding()
     transaction.call(Tx.Commit())
     transaction.ack(pending)
+    transaction.depth(queue)
     transaction.close()
     becomes(lambda: channel.depth(queue), 2)
     assert channel.drain(queue) == ["b", "c"]

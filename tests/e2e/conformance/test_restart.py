@@ -42,6 +42,7 @@ def test_durable_things_survive_a_restart_and_transient_ones_do_not(node):
         channel.declare_exchange("transient", passive=True)
 
 
+@pytest.mark.warren_only("a quorum queue of RabbitMQ's hangs if killed so soon after its declare")
 def test_delivery_counts_and_deadlines_survive_a_crash(node):
     channel = connect(node)
     channel.declare("counted", {"x-queue-type": "quorum"}, durable=True)
@@ -58,7 +59,8 @@ def test_delivery_counts_and_deadlines_survive_a_crash(node):
     node.start()
 
     channel = connect(node)
-    message = channel.await_message("counted")
+    channel.consume("counted")
+    message = channel.delivery()
     assert (message.redelivered, message.headers["x-delivery-count"]) == (True, 2)
     becomes(lambda: channel.depth("timed"), 1)
     assert channel.drain("timed") == ["lasting"]
