@@ -69,7 +69,10 @@ void Cluster::start(Machine machine, std::optional<std::uint16_t> shard_count) {
   auto controller =
       controller::Controller::open(world_.environment(machine, control_shard),
                                    {name(machine), fakes::World::host(machine), 1, node.shard_count,
-                                    [](const Error& error) { ADD_FAILURE() << error.message; }});
+                                    [](const Error& error) { ADD_FAILURE() << error.message; },
+                                    [this, machine](const controller::Notice& notice) {
+                                      world_.after(0ms, [=, this] { yield(machine, notice); });
+                                    }});
   node.controller = controller->get();
   node.self = node.controller->self();
   world_.install(machine, control_shard, std::move(*controller));
@@ -84,6 +87,12 @@ void Cluster::start(Machine machine, std::optional<std::uint16_t> shard_count) {
     world_.install(machine, index, std::move(*shard));
   }
   log::debug("started {} as {:016x}, boot {}", name(machine), raw(*id), raw(node.self.incarnation));
+}
+
+void Cluster::yield(Machine machine, const controller::Notice& notice) {
+  world_.kill(machine);
+  WARREN_CHECK(controller::Controller::yield(world_.disk(machine), notice));
+  if (!notice.is_forgotten) start(machine);
 }
 
 void Cluster::start_stopped() {

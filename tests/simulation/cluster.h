@@ -93,6 +93,7 @@ class Cluster {
   };
 
   void join(Machine machine);
+  void yield(Machine machine, const controller::Notice& notice);
   // Runs `step` on each shard of the machine, and `then` once all have called back.
   void on_every_shard(Machine machine, void (shard::Shard::*step)(std::function<void()>),
                       const std::function<void()>& then);
