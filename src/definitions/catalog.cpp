@@ -63,6 +63,15 @@ const PolicyRecord* Catalog::policy(std::string_view vhost, std::string_view nam
   return space == nullptr ? nullptr : space->policies.find(name, is_operator);
 }
 
+std::optional<std::uint64_t> Catalog::limit(Limit limit, std::string_view holder) const {
+  const LimitRecord* record = find_record(state_->limits, {holder, limit});
+  return record == nullptr ? std::nullopt : std::optional(record->most);
+}
+
+const GlobalParameterRecord* Catalog::global_parameter(std::string_view name) const {
+  return find_record(state_->global_parameters, name);
+}
+
 const Exchange* Catalog::exchange(std::string_view vhost, std::string_view name) const {
   return state_->exchange(vhost, name);
 }
@@ -106,6 +115,14 @@ std::vector<const TopicPermissionRecord*> Catalog::topic_permissions() const {
 std::vector<const PolicyRecord*> Catalog::policies(std::string_view vhost) const {
   const Space* space = state_->space(vhost);
   return space == nullptr ? std::vector<const PolicyRecord*>() : space->policies.list();
+}
+
+std::vector<const LimitRecord*> Catalog::limits() const {
+  return list_records(state_->limits);
+}
+
+std::vector<const GlobalParameterRecord*> Catalog::global_parameters() const {
+  return list_records(state_->global_parameters);
 }
 
 std::vector<const Exchange*> Catalog::exchanges(std::string_view vhost) const {
@@ -156,6 +173,11 @@ std::size_t Catalog::count_bindings_from(std::string_view vhost, std::string_vie
   return entry == nullptr ? 0 : entry->binding_count;
 }
 
+std::size_t Catalog::count_queues(std::string_view vhost) const {
+  const Space* space = state_->space(vhost);
+  return space == nullptr ? 0 : space->queues.size();
+}
+
 std::vector<QueueId> Catalog::queue_ids() const {
   std::vector<QueueId> ids;
   ids.reserve(state_->queues.size());
@@ -173,6 +195,8 @@ std::vector<Record> Catalog::records() const {
   add(users());
   add(permissions());
   add(topic_permissions());
+  add(limits());
+  add(global_parameters());
   for (const auto& [vhost, space] : state_->spaces) {
     add(space.policies.list());
     for (const Exchange* listed : exchanges(vhost)) all.emplace_back(listed->record);

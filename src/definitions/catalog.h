@@ -36,7 +36,7 @@ struct Effects {
   std::vector<QueueId> added_queues;
   std::vector<QueueId> removed_queues;
   std::vector<QueueId> changed_queues;  // Their settings differ now.
-  bool access_changed = false;          // A vhost, user or permission was touched.
+  bool access_changed = false;  // A vhost, user, permission, limit or parameter was touched.
 };
 
 // Where a message goes. Reuse one, and routing does not allocate.
@@ -70,6 +70,8 @@ class Catalog {
   const TopicPermissionRecord* topic_permission(std::string_view user, std::string_view vhost,
                                                 std::string_view exchange) const;
   const PolicyRecord* policy(std::string_view vhost, std::string_view name, bool is_operator) const;
+  std::optional<std::uint64_t> limit(Limit limit, std::string_view holder) const;
+  const GlobalParameterRecord* global_parameter(std::string_view name) const;
   // The default exchange is named "".
   const Exchange* exchange(std::string_view vhost, std::string_view name) const;
   const Queue* queue(std::string_view vhost, std::string_view name) const;
@@ -85,6 +87,8 @@ class Catalog {
   std::vector<const PermissionRecord*> permissions() const;
   std::vector<const TopicPermissionRecord*> topic_permissions() const;
   std::vector<const PolicyRecord*> policies(std::string_view vhost) const;  // Of both kinds.
+  std::vector<const LimitRecord*> limits() const;
+  std::vector<const GlobalParameterRecord*> global_parameters() const;
   std::vector<const Exchange*> exchanges(std::string_view vhost) const;
   std::vector<const Queue*> queues(std::string_view vhost) const;  // Without hidden queues.
   // Without the default exchange's implicit bindings.
@@ -94,6 +98,7 @@ class Catalog {
   std::vector<const BindingRecord*> bindings_to(std::string_view vhost, ResourceKind kind,
                                                 std::string_view name) const;
   std::size_t count_bindings_from(std::string_view vhost, std::string_view exchange) const;
+  std::size_t count_queues(std::string_view vhost) const;
   // Sorted, with hidden queues.
   std::vector<QueueId> queue_ids() const;
   // A copy of everything.

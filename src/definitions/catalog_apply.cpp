@@ -91,6 +91,12 @@ class Catalog::State::Editor {
     return std::pair(&state_.topic_permissions,
                      UserVhostExchange(grant.user, grant.vhost, grant.exchange));
   }
+  auto place_of(const LimitRecord& limit) {
+    return std::pair(&state_.limits, HolderLimit(limit.holder, limit.limit));
+  }
+  auto place_of(const GlobalParameterRecord& parameter) {
+    return std::pair(&state_.global_parameters, std::string_view(parameter.name));
+  }
 
   template <class AccessRecord>
   void erase(const AccessRecord& record) {

@@ -113,6 +113,7 @@ struct Catalog::State {
   // Keys view their own records, which stay in place.
   using UserVhost = std::pair<std::string_view, std::string_view>;
   using UserVhostExchange = std::tuple<std::string_view, std::string_view, std::string_view>;
+  using HolderLimit = std::pair<std::string_view, Limit>;
   template <class Key, class Value>
   using Records = std::map<Key, std::unique_ptr<const Value>>;
 
@@ -120,6 +121,8 @@ struct Catalog::State {
   Records<std::string_view, UserRecord> users;
   Records<UserVhost, PermissionRecord> permissions;
   Records<UserVhostExchange, TopicPermissionRecord> topic_permissions;
+  Records<HolderLimit, LimitRecord> limits;
+  Records<std::string_view, GlobalParameterRecord> global_parameters;
 
   std::map<std::string, Space, std::less<>> spaces;
   boost::unordered_flat_map<QueueId, std::unique_ptr<QueueEntry>> queues;

@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 
 #include <array>
+#include <vector>
 
 #include "definitions/spelling.h"
 
@@ -47,6 +48,26 @@ bool password_matches(const PasswordHash& hash, std::string_view password) {
   const std::string offered = salted_digest(hash.algorithm, salt, password);
   return !password.empty() && !offered.empty() && offered.size() == hash.bytes.size() &&
          CRYPTO_memcmp(offered.data(), hash.bytes.data(), offered.size()) == 0;
+}
+
+std::string to_base64(const PasswordHash& hash) {
+  const std::vector<unsigned char> bytes(hash.bytes.begin(), hash.bytes.end());
+  std::vector<unsigned char> text((bytes.size() + 2) / 3 * 4 + 1);
+  const int length = EVP_EncodeBlock(text.data(), bytes.data(), static_cast<int>(bytes.size()));
+  return {text.begin(), text.begin() + length};
+}
+
+std::optional<PasswordHash> from_base64(std::string_view text, HashAlgorithm algorithm) {
+  if (text.empty()) return PasswordHash{algorithm, ""};
+  const std::size_t hash_bytes = salt_bytes + EVP_MD_get_size(digest_of(algorithm));
+  if (text.size() != (hash_bytes + 2) / 3 * 4) return std::nullopt;
+  const std::vector<unsigned char> letters(text.begin(), text.end());
+  std::vector<unsigned char> bytes(letters.size());
+  if (EVP_DecodeBlock(bytes.data(), letters.data(), static_cast<int>(letters.size())) < 0) {
+    return std::nullopt;
+  }
+  bytes.resize(hash_bytes);
+  return PasswordHash{algorithm, {bytes.begin(), bytes.end()}};
 }
 
 std::string_view name_of(HashAlgorithm algorithm) {

@@ -21,6 +21,10 @@ PasswordHash hash_password(std::string_view password, std::uint32_t salt,
 // Compares in constant time. An empty password never matches.
 bool password_matches(const PasswordHash& hash, std::string_view password);
 
+// As in exported definitions. Empty unless the text is a salt and a digest, or nothing, in base64.
+std::string to_base64(const PasswordHash& hash);
+std::optional<PasswordHash> from_base64(std::string_view text, HashAlgorithm algorithm);
+
 // "rabbit_password_hashing_sha256"
 std::string_view name_of(HashAlgorithm algorithm);
 std::optional<HashAlgorithm> parse_hash_algorithm(std::string_view name);

@@ -45,6 +45,13 @@ void erase_grants(const Catalog& catalog, Edit& edit, const auto& selects) {
   }
 }
 
+void erase_limits(const Catalog& catalog, Edit& edit, const std::string& holder,
+                  std::initializer_list<Limit> limits) {
+  for (const Limit limit : limits) {
+    if (catalog.limit(limit, holder)) edit.erased.emplace_back(LimitRecord{limit, holder});
+  }
+}
+
 template <class Field>
 Planner::Plan changing_user(const Catalog& catalog, std::string_view name, Field UserRecord::*field,
                             const Field& value) {
@@ -95,6 +102,7 @@ Planner::Plan Planner::operator()(const DeleteVhost& request) const {
   WARREN_TRY(check_vhost(vhost));
   Edit edit{.erased = {*catalog_.vhost(vhost)}};
   erase_grants(catalog_, edit, [&](const auto& grant) { return grant.vhost == vhost; });
+  erase_limits(catalog_, edit, vhost, {Limit::vhost_connections, Limit::vhost_queues});
   for (const PolicyRecord* policy : catalog_.policies(vhost)) edit.erased.emplace_back(*policy);
   for (const BindingRecord* binding : catalog_.bindings(vhost)) edit.erased.emplace_back(*binding);
   for (const Queue* queue : catalog_.queues(vhost)) edit.erased.emplace_back(queue->record);
@@ -130,6 +138,7 @@ Planner::Plan Planner::operator()(const DeleteUser& request) const {
   if (user == nullptr) return no_user(request.name);
   Edit edit{.erased = {*user}};
   erase_grants(catalog_, edit, [&](const auto& grant) { return grant.user == request.name; });
+  erase_limits(catalog_, edit, request.name, {Limit::user_connections, Limit::user_channels});
   return edit;
 }
 

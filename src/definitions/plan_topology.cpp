@@ -105,6 +105,12 @@ Planner::Plan Planner::operator()(const DeclareQueue& request) const {
     return Edit{};
   }
   WARREN_TRY(check_new_queue(queue));
+  const auto most = catalog_.limit(Limit::vhost_queues, queue.vhost);
+  if (most && catalog_.count_queues(queue.vhost) >= *most) {
+    return precondition_failed(
+        fmt::format(R"(cannot declare queue "{}": queue limit in vhost "{}" ({}) is reached)",
+                    queue.name, queue.vhost, *most));
+  }
   return Edit{.put = {placed(std::move(queue), request.caller.node.node)}};
 }
 

@@ -44,6 +44,14 @@ class Planner {
   Plan operator()(const SetPolicy& request) const;
   Plan operator()(const ClearPolicy& request) const;
 
+  // In plan_settings.cpp.
+  Plan operator()(const SetLimits& request) const;
+  Plan operator()(const SetGlobalParameter& request) const;
+  Plan operator()(const ClearGlobalParameter& request) const;
+
+  // In plan_import.cpp.
+  Plan operator()(const Import& request) const;
+
  private:
   Verdict check_vhost(std::string_view vhost) const;
   Verdict check_user_and_vhost(std::string_view user, std::string_view vhost) const;

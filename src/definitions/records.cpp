@@ -71,6 +71,8 @@ std::string key_of(const Record& record) {
             put(binding.vhost, binding.source, binding.destination_kind, binding.destination,
                 binding.routing_key, binding.arguments.bytes());
           },
+          [&](const LimitRecord& limit) { put(limit.limit, limit.holder); },
+          [&](const GlobalParameterRecord& parameter) { put(parameter.name); },
       },
       record);
   return key;

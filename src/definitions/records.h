@@ -132,8 +132,36 @@ struct BindingRecord {
   friend bool operator==(const BindingRecord&, const BindingRecord&) = default;
 };
 
-using Record = std::variant<VhostRecord, UserRecord, PermissionRecord, TopicPermissionRecord,
-                            PolicyRecord, ExchangeRecord, QueueRecord, BindingRecord>;
+enum class Limit : std::uint8_t {
+  vhost_connections,
+  vhost_queues,
+  user_connections,
+  user_channels
+};
+
+constexpr bool is_of_vhost(Limit limit) {
+  return limit == Limit::vhost_connections || limit == Limit::vhost_queues;
+}
+
+struct LimitRecord {
+  Limit limit{};
+  std::string holder;  // The vhost or the user.
+  std::uint64_t most = 0;
+  friend bool operator==(const LimitRecord&, const LimitRecord&) = default;
+};
+
+inline constexpr std::string_view cluster_name_parameter = "cluster_name";
+
+struct GlobalParameterRecord {
+  std::string name;
+  bool is_text = false;  // Otherwise the value is JSON.
+  std::string value;
+  friend bool operator==(const GlobalParameterRecord&, const GlobalParameterRecord&) = default;
+};
+
+using Record =
+    std::variant<VhostRecord, UserRecord, PermissionRecord, TopicPermissionRecord, PolicyRecord,
+                 ExchangeRecord, QueueRecord, BindingRecord, LimitRecord, GlobalParameterRecord>;
 
 // Binary, and equal for two records exactly when one would replace the other.
 std::string key_of(const Record& record);

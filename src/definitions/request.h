@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -122,10 +123,38 @@ struct ClearPolicy {
   bool is_operator = false;
 };
 
+// Limits that are not named stay as they are.
+struct SetLimits {
+  std::string holder;
+  std::map<Limit, std::optional<std::uint64_t>> limits;  // No value lifts the limit.
+};
+
+struct SetGlobalParameter {
+  GlobalParameterRecord parameter;
+};
+
+struct ClearGlobalParameter {
+  std::string name;
+};
+
+// Many changes, in order, as one edit: all of them or none.
+struct Import {
+  // Each kind depends only on those before it.
+  using Change =
+      std::variant<AddVhost, AddUser, SetPermissions, SetTopicPermissions, SetGlobalParameter,
+                   SetPolicy, DeclareQueue, DeclareExchange, Bind, SetLimits>;
+  struct Entry {
+    std::string label;  // Names it in a refusal.
+    Change change;
+  };
+  std::vector<Entry> entries;
+};
+
 using Request =
     std::variant<DeclareExchange, DeleteExchange, DeclareQueue, DeleteQueue, Bind, Unbind, AddVhost,
                  DeleteVhost, SetTracing, AddUser, DeleteUser, ChangePassword, ClearPassword,
                  SetTags, SetPermissions, ClearPermissions, SetTopicPermissions,
-                 ClearTopicPermissions, SetPolicy, ClearPolicy>;
+                 ClearTopicPermissions, SetPolicy, ClearPolicy, SetLimits, SetGlobalParameter,
+                 ClearGlobalParameter, Import>;
 
 }  // namespace warren::definitions

@@ -19,6 +19,8 @@ enum class Protocol : std::uint8_t {
   to_keeper,
   from_keeper,
   reply,  // Direct reply-to.
+  inquiry,
+  bulletin,
 };
 
 // Gathers one turn's messages into one parcel per destination.

@@ -184,6 +184,7 @@ void Channel::abandon() {
 
 // What came before still counts; everything that the channel holds goes back.
 void Channel::leave_open_state(State next) {
+  seat_.reset();
   state_ = next;
   flush();
   if (publishes_) publishes_->release();

@@ -46,6 +46,7 @@ class Channel {
   void advance();
   void on_alarm(Instant now);
   void recheck_access();
+  ChannelReport report() const;
   // Ends it without a word to the client.
   void abandon();
 
@@ -122,6 +123,10 @@ class Channel {
   amqp::MethodId current_method_ = amqp::no_method;
   Instant close_by_ = never;
   Instant alarm_at_ = never;
+  std::optional<Headcount::Seat> seat_{
+      // While it is open.
+      std::in_place, hub_.headcount,
+      Headcount::Key(definitions::Limit::user_channels, client_.user)};
 
   Topology topology_{*this};
   Consumers consumers_{*this};

@@ -71,6 +71,17 @@ void Channels::open(const amqp::Frame& frame) {
   if (!amqp::read_method<amqp::ChannelOpen>(frame.payload)) {
     return connection_.fail(undecodable_method(frame.payload), id);
   }
+  const Hub& hub = connection_.hub();
+  const std::string& user = connection_.client().user;
+  if (const auto most =
+          hub.headcount.reached_limit(hub.catalog(), {definitions::Limit::user_channels, user})) {
+    return connection_.fail(
+        connection_error(amqp::ReplyCode::not_allowed,
+                         fmt::format("number of channels opened for user '{}' has reached the "
+                                     "maximum allowed user limit of ({})",
+                                     user, *most)),
+        amqp::no_method);
+  }
   numbered_.emplace(frame.channel, std::make_unique<Channel>(connection_, frame.channel));
   connection_.output().send(frame.channel, amqp::ChannelOpenOk{});
 }

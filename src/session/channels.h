@@ -11,6 +11,7 @@
 
 #include "amqp/frame.h"
 #include "base/time.h"
+#include "session/reports.h"
 
 namespace warren::session {
 
@@ -36,6 +37,7 @@ class Channels {
   void advance();
   void on_alarm(Instant now);
   void recheck_access();
+  std::vector<ChannelReport> report() const;
 
   // Ends the channels that have done all that they were asked to, and says whether that was all.
   bool abandon_idle();

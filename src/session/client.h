@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <string>
 
+#include "base/time.h"
 #include "definitions/records.h"
+#include "io/stream.h"
 
 namespace warren::session {
 
@@ -11,9 +13,12 @@ namespace warren::session {
 struct Client {
   std::string name;  // "10.0.0.7:50312 -> 10.0.0.1:5672"
   definitions::Owner owner;
-  bool loopback = false;
+  io::Endpoints ends;
+  WallMillis connected_at{};
   std::string user;
   std::string vhost;
+  std::string mechanism;
+  amqp::Table properties;
 
   bool hears_login_failures = false;
   bool hears_cancels = false;

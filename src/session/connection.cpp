@@ -23,22 +23,22 @@ std::string endpoint_name(std::string_view host, std::uint16_t port) {
   return is_ipv6 ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
-Client client_at(const io::Endpoints& ends, definitions::Owner owner) {
-  return {.name = fmt::format("{} -> {}", endpoint_name(ends.peer_host, ends.peer_port),
-                              endpoint_name(ends.local_host, ends.local_port)),
-          .owner = owner,
-          .loopback = ends.loopback};
-}
-
 }  // namespace
 
 Connection::Connection(Hub& hub, io::Stream& stream, std::uint64_t id)
     : hub_(hub),
-      client_(client_at(stream.endpoints(), {hub.self, id})),
+      client_{.owner = {hub.self, id}, .connected_at = hub.clock.wall_millis()},
       output_(stream),
       handshake_(hub, output_, client_),
       last_heard_(hub.clock.now()) {
+  set_ends(stream.endpoints());
   enter(State::handshaking, hub.options.handshake_timeout);
+}
+
+void Connection::set_ends(const io::Endpoints& ends) {
+  client_.ends = ends;
+  client_.name = fmt::format("{} -> {}", endpoint_name(ends.peer_host, ends.peer_port),
+                             endpoint_name(ends.local_host, ends.local_port));
 }
 
 Connection::~Connection() {
@@ -64,6 +64,7 @@ void Connection::on_alarm() {
 
 void Connection::enter(State state, Duration time_max) {
   state_ = state;
+  seats_.reset();
   deadline_ = hub_.clock.now() + time_max;
   wake();
 }
@@ -214,6 +215,7 @@ void Connection::force_close(std::string_view reason) {
 
 void Connection::hang_up() {
   state_ = State::deaf;
+  seats_.reset();
   deadline_ = never;
   end_channels();
   if (io::Stream* stream = output_.stream()) stream->close();

@@ -38,6 +38,8 @@ class Connection {
   void recheck_access();
   void on_lease_regained();
   void on_unblocked();
+  bool is_among(const Selection& selection) const;
+  ConnectionReport report() const;
 
   // For its channels.
 
@@ -78,6 +80,14 @@ class Connection {
     deaf,      // Nothing more will be read. It waits for the client to hang up.
   };
 
+  struct Seats {
+    Seats(Headcount& headcount, const Client& client)
+        : in_vhost(headcount, {definitions::Limit::vhost_connections, client.vhost}),
+          of_user(headcount, {definitions::Limit::user_connections, client.user}) {}
+    Headcount::Seat in_vhost;
+    Headcount::Seat of_user;
+  };
+
   static constexpr std::uint64_t unanswered_bytes_max = 8 << 20;
   // How long a client has to answer connection.close, or to hang up after the last word.
   static constexpr Duration parting_time_max = 3s;
@@ -87,6 +97,8 @@ class Connection {
   }
   bool admit_despite_pressure();
   bool is_serving() const { return state_ == State::handshaking || state_ == State::open; }
+  void set_ends(const io::Endpoints& ends);
+  std::size_t read_proxy_preface(std::string_view bytes);
   void read_header(std::string_view header);
   std::size_t read_frames(std::string_view bytes);
   std::size_t on_frame(const amqp::Frame& frame, std::string_view input);
@@ -117,6 +129,8 @@ class Connection {
   bool paused_ = false;
   bool publish_held_ = false;
   bool told_blocked_ = false;
+  bool awaits_proxy_header_ = hub_.options.proxy_protocol;
+  std::optional<Seats> seats_;  // While it is open.
 
   Instant alarm_at_ = never;
   Instant deadline_ = never;  // Of the state.

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "session/connection.h"
+#include "session/proxy_header.h"
 
 namespace warren::session {
 
@@ -13,13 +14,28 @@ std::size_t Connection::on_input(std::string_view bytes) {
   }
   std::size_t taken_bytes = 0;
   if (state_ == State::handshaking && !handshake_.greeted()) {
-    taken_bytes = amqp::protocol_header.size();
-    if (bytes.size() < taken_bytes) return 0;
-    read_header(bytes.substr(0, taken_bytes));
+    if (awaits_proxy_header_) taken_bytes = read_proxy_preface(bytes);
+    const std::string_view header = bytes.substr(taken_bytes, amqp::protocol_header.size());
+    if (awaits_proxy_header_ || header.size() < amqp::protocol_header.size()) return taken_bytes;
+    read_header(header);
+    taken_bytes += header.size();
   }
   taken_bytes += read_frames(bytes.substr(taken_bytes));
   channels_.flush();
   return taken_bytes;
+}
+
+std::size_t Connection::read_proxy_preface(std::string_view bytes) {
+  io::Endpoints ends = client_.ends;
+  const Result<std::size_t> header_bytes = read_proxy_header(bytes, ends);
+  if (!header_bytes) {
+    log::warning("closing connection {}: {}", client_.name, header_bytes.error().message);
+    hang_up();
+    return bytes.size();
+  }
+  awaits_proxy_header_ = *header_bytes == 0;
+  set_ends(ends);
+  return *header_bytes;
 }
 
 void Connection::read_header(std::string_view header) {
@@ -118,6 +134,7 @@ void Connection::on_handshake_method(std::string_view payload) {
   }
   if (!handshake_.done()) return;
   state_ = State::open;
+  seats_.emplace(hub_.headcount, client_);
   deadline_ = never;
   traced_ = publishing::Firehose::is_traced(hub_.catalog(), client_.vhost);
   log::info("connection {}: user '{}' authenticated and granted access to vhost '{}'", client_.name,

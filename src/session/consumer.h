@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "amqp/table.h"
 #include "queue/gateway.h"
 #include "session/rota.h"
 
@@ -22,6 +23,7 @@ class Consumer final : public queue::ConsumerListener, public RotaPlace {
     bool no_ack = false;
     bool no_wait = false;
     std::uint16_t prefetch = 0;  // Zero for no limit.
+    amqp::Table arguments;
   };
 
   // The channel waits until the queue has answered.

@@ -86,7 +86,8 @@ Verdict Consumers::consume_queue(const amqp::BasicConsume& method, std::string t
                               .queue_name = queue.name,
                               .no_ack = method.no_ack,
                               .no_wait = method.no_wait,
-                              .prefetch = own_prefetch_};
+                              .prefetch = own_prefetch_,
+                              .arguments = amqp::Table(method.arguments)};
   channel_.deliveries().note_source(queue.id);
   auto consumer = std::make_unique<Consumer>(channel_, std::move(settings), *terms);
   const queue::ConsumerId id = consumer->id();

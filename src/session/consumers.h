@@ -10,6 +10,7 @@
 #include "amqp/methods.h"
 #include "session/consumer.h"
 #include "session/refusals.h"
+#include "session/reports.h"
 
 namespace warren::session {
 
@@ -26,6 +27,7 @@ class Consumers {
   void cancel_all();
   // Whether the user may still read every queue that is being consumed.
   Verdict check_access() const;
+  void add_to(ChannelReport& report) const;
 
   // What the global prefetch has left.
   std::uint64_t shared_credit() const;

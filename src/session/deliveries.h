@@ -40,6 +40,7 @@ class Deliveries {
   // Requeues everything, and makes the channel wait until the queues have done so.
   void release();
 
+  const Unacked& unacked() const { return unacked_; }
   Instant next_check() const { return next_check_; }
   // Fails if a message has been held for too long.
   Verdict check_timeouts(Instant now);

@@ -12,7 +12,7 @@ namespace warren::session {
 namespace {
 
 // Clients pick their behaviour by the product and version, so those are RabbitMQ's.
-amqp::Table server_properties(const Options& options) {
+amqp::Table server_properties(std::string_view cluster_name) {
   const amqp::Table capabilities{{"publisher_confirms", true},
                                  {"exchange_exchange_bindings", true},
                                  {"basic.nack", true},
@@ -23,7 +23,7 @@ amqp::Table server_properties(const Options& options) {
                                  {"per_consumer_qos", true},
                                  {"direct_reply_to", true}};
   return {{"capabilities", capabilities},
-          {"cluster_name", options.cluster_name.empty() ? options.node_name : options.cluster_name},
+          {"cluster_name", cluster_name},
           {"copyright", "The Warren authors"},
           {"information", "This is Warren " WARREN_VERSION ", standing in for RabbitMQ."},
           {"platform", "Warren " WARREN_VERSION},
@@ -72,6 +72,23 @@ Verdict check_tuning(const amqp::ConnectionTuneOk& tuning, const Options& option
   return check_negotiated("channel_max", tuning.channel_max, 1, options.channels_max);
 }
 
+Verdict check_room(const Hub& hub, const std::string& user, const std::string& vhost) {
+  using enum definitions::Limit;
+  if (const auto most = hub.headcount.reached_limit(hub.catalog(), {vhost_connections, vhost})) {
+    return connection_error(
+        amqp::ReplyCode::not_allowed,
+        fmt::format("access to vhost '{}' refused for user '{}': connection limit ({}) is reached",
+                    vhost, user, *most));
+  }
+  if (const auto most = hub.headcount.reached_limit(hub.catalog(), {user_connections, user})) {
+    return connection_error(
+        amqp::ReplyCode::not_allowed,
+        fmt::format("connection refused for user '{}': user connection limit ({}) is reached", user,
+                    *most));
+  }
+  return {};
+}
+
 }  // namespace
 
 bool Handshake::greet(std::string_view header) {
@@ -80,7 +97,7 @@ bool Handshake::greet(std::string_view header) {
     output_.send_bytes(amqp::protocol_header);
     return false;
   }
-  const amqp::Table properties = server_properties(hub_.options);
+  const amqp::Table properties = server_properties(cluster_name(hub_.catalog(), hub_.options));
   output_.send(0, amqp::ConnectionStart{.server_properties = properties,
                                         .mechanisms = {"PLAIN AMQPLAIN"},
                                         .locales = {"en_US"}});
@@ -110,6 +127,7 @@ std::optional<Handshake::Refusal> Handshake::on_method(std::string_view payload)
 std::optional<Handshake::Refusal> Handshake::on(const amqp::ConnectionStartOk& method) {
   const amqp::TableView capabilities =
       method.client_properties.find_table("capabilities").value_or(amqp::TableView());
+  client_.properties = amqp::Table(method.client_properties);
   client_.hears_login_failures = capabilities.find_bool("authentication_failure_close") == true;
   client_.hears_cancels = capabilities.find_bool("consumer_cancel_notify") == true;
   client_.hears_blocks = capabilities.find_bool("connection.blocked") == true;
@@ -150,10 +168,12 @@ Status Handshake::log_in(std::string_view mechanism, std::string_view response) 
     return Error{fmt::format("user '{}' - invalid credentials", given->user)};
   }
   const std::vector<std::string>& local_users = hub_.options.loopback_users;
-  if (!client_.loopback && std::count(local_users.begin(), local_users.end(), given->user) != 0) {
+  if (!client_.ends.loopback &&
+      std::count(local_users.begin(), local_users.end(), given->user) != 0) {
     return Error{fmt::format("user '{}' can only connect via localhost", given->user)};
   }
   client_.user = given->user;
+  client_.mechanism = mechanism;
   return {};
 }
 
@@ -179,6 +199,9 @@ std::optional<Handshake::Refusal> Handshake::on(const amqp::ConnectionOpen& meth
       definitions::check_vhost_access(hub_.catalog(), client_.user, method.virtual_host);
   if (!access) return Refusal{access.error(), amqp::ConnectionOpen::id};
   client_.vhost = method.virtual_host;
+  if (const Verdict room = check_room(hub_, client_.user, client_.vhost); !room) {
+    return Refusal{room.error(), amqp::ConnectionOpen::id};
+  }
   output_.send(0, amqp::ConnectionOpenOk{});
   step_ = Step::done;
   return std::nullopt;

@@ -39,6 +39,7 @@ struct Hub {
   Names names;
   Replies replies;
   publishing::Firehose firehose;
+  Headcount headcount;
 
   Instant lease_until{};
   std::optional<std::string> blocked_reason;

@@ -30,6 +30,8 @@ struct Options {
   Duration consumer_timeout = 30min;
   // These may log in only over a loopback address.
   std::vector<std::string> loopback_users = {"guest"};
+  // Every connection must start with a PROXY header, whose addresses replace the socket's.
+  bool proxy_protocol = false;
 };
 
 }  // namespace warren::session

@@ -25,6 +25,12 @@ class ConnectionHandle final : public io::StreamHandler {
 
 }  // namespace
 
+std::string_view cluster_name(const definitions::Catalog& catalog, const Options& options) {
+  const auto* chosen = catalog.global_parameter(definitions::cluster_name_parameter);
+  if (chosen != nullptr) return chosen->value;
+  return options.cluster_name.empty() ? options.node_name : options.cluster_name;
+}
+
 Sessions::Sessions(Services services, controller::Replica self, std::uint64_t seed, Options options)
     : hub_(std::make_unique<Hub>(services, self, seed, std::move(options))) {}
 
@@ -46,6 +52,29 @@ void Sessions::set_lease(Instant until) {
 
 void Sessions::close_all(std::string_view reason) {
   for (const auto& [id, connection] : hub_->connections) connection->force_close(reason);
+}
+
+std::uint64_t Sessions::close(const Selection& selection, std::string_view reason) {
+  std::uint64_t closed = 0;
+  for (const auto& [id, connection] : hub_->connections) {
+    if (!connection->is_among(selection)) continue;
+    connection->fail(connection_error(amqp::ReplyCode::connection_forced, std::string(reason)),
+                     amqp::no_method);
+    ++closed;
+  }
+  return closed;
+}
+
+std::vector<ConnectionReport> Sessions::report(const Selection& selection) const {
+  std::vector<ConnectionReport> reports;
+  for (const auto& [id, connection] : hub_->connections) {
+    if (connection->is_among(selection)) reports.push_back(connection->report());
+  }
+  return reports;
+}
+
+Headcount& Sessions::headcount() {
+  return hub_->headcount;
 }
 
 bool Sessions::idle() const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/codec.h"
 #include "base/time.h"
@@ -13,11 +14,10 @@
 #include "io/postbox.h"
 #include "io/stream.h"
 #include "queue/gateway.h"
+#include "session/headcount.h"
 #include "session/options.h"
+#include "session/reports.h"
 
-namespace warren::definitions {
-struct Effects;
-}
 namespace warren::registry {
 class Registry;
 }
@@ -31,6 +31,9 @@ struct Services {
   registry::Registry& registry;
   queue::Gateway& gateway;
 };
+
+// What set_cluster_name chose; else what the configuration says; else the node's name.
+std::string_view cluster_name(const definitions::Catalog& catalog, const Options& options);
 
 struct Hub;
 
@@ -49,6 +52,10 @@ class Sessions {
   void set_lease(Instant until);
   // Closes every connection with 320, "CONNECTION_FORCED - `reason`".
   void close_all(std::string_view reason);
+  // The same for some of the open connections. Returns how many there were.
+  std::uint64_t close(const Selection& selection, std::string_view reason);
+  std::vector<ConnectionReport> report(const Selection& selection) const;
+  Headcount& headcount();
   // No connection is left, and all that they published and settled has been committed.
   bool idle() const;
 

@@ -1,0 +1,1 @@
+warren_layer(oversight USES session replication)

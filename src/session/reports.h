@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "amqp/table.h"
+#include "base/time.h"
+#include "definitions/records.h"
+#include "io/stream.h"
+
+// What a shard tells an operator about its clients.
+namespace warren::session {
+
+// Picks the open connections that match every field that is set.
+struct Selection {
+  std::optional<definitions::Owner> connection;
+  std::optional<std::string> user;
+  std::optional<std::string> vhost;
+};
+
+struct ConsumerReport {
+  std::string queue;
+  std::string tag;
+  bool no_ack = false;
+  std::uint16_t prefetch = 0;
+  amqp::Table arguments;
+};
+
+struct ChannelReport {
+  std::uint16_t number = 0;
+  bool is_transactional = false;
+  bool is_confirming = false;
+  std::uint64_t unacked = 0;
+  std::uint16_t prefetch = 0;
+  std::uint16_t global_prefetch = 0;
+  std::vector<ConsumerReport> consumers;
+};
+
+// RabbitMQ's words: an alarm makes a connection `blocking`, and `blocked` once it publishes. In
+// `flow` it waits for its earlier publishes.
+enum class Pace : std::uint8_t { running, flow, blocking, blocked };
+
+struct ConnectionReport {
+  definitions::Owner id;
+  std::string name;
+  io::Endpoints ends;
+  std::string user;
+  std::string vhost;
+  std::string mechanism;
+  amqp::Table properties;
+  WallMillis connected_at{};
+  Pace pace{};
+  std::uint16_t heartbeat_seconds = 0;
+  std::uint16_t channels_max = 0;
+  std::uint64_t frame_bytes_max = 0;
+  std::uint64_t unsent_bytes = 0;
+  std::vector<ChannelReport> channels;
+};
+
+}  // namespace warren::session
