@@ -27,9 +27,25 @@ constexpr Command command_table[] = {
     {Op::shutdown, Topic::node, "shutdown", "The same as stop", "", "",
      "Shutting down node {node} ..."},
     {Op::join_cluster, Topic::node, "join_cluster",
-     "Make this stopped node a member of another node's cluster", "member", "disc",
+     "Make this stopped node a member of another node's cluster", "member", "disc ram witness",
      "Clustering node {node} with {member}"},
-    {Op::admit_node, Topic::internal, "admit_node", "Add a member", "name host port"},
+    {Op::reset, Topic::node, "reset", "Leave the cluster and delete this stopped node's data", "",
+     "", "Resetting node {node} ..."},
+    {Op::force_reset, Topic::node, "force_reset",
+     "Set this stopped node's data aside without telling the cluster", "", "",
+     "Forcefully resetting node {node} ..."},
+    {Op::forget_cluster_node, Topic::node, "forget_cluster_node",
+     "Remove a member that is not running", "member", "offline",
+     "Removing node {member} from the cluster"},
+    {Op::change_cluster_node_type, Topic::node, "change_cluster_node_type",
+     "Make this stopped node a disc or a ram node", "type", "",
+     "Turning {node} into a {type} node"},
+    {Op::force_boot, Topic::node, "force_boot",
+     "Serve without the members that this node waits for"},
+    {Op::admit_node, Topic::internal, "admit_node", "Add a member", "name host port type"},
+    {Op::remove_node, Topic::internal, "remove_node", "Let a member leave", "id peer"},
+    {Op::retype_node, Topic::internal, "retype_node", "Change a member's type", "id peer type"},
+    {Op::seek_cluster, Topic::internal, "seek_cluster", "Say whether this node has a cluster"},
 
     {Op::add_user, Topic::users, "add_user", "Create a user", "username password?", "",
      "Adding user \"{username}\" ..."},
@@ -51,7 +67,7 @@ constexpr Command command_table[] = {
     {Op::delete_vhost, Topic::vhosts, "delete_vhost", "Delete a virtual host and all that it holds",
      "vhost", "", "Deleting vhost \"{vhost}\" ..."},
     {Op::list_vhosts, Topic::vhosts, "list_vhosts", "List virtual hosts", "column*", "",
-     "Listing vhosts ...", "name", "tracing description tags default_queue_type"},
+     "Listing vhosts ...", "name", "tracing description tags default_queue_type cluster_state"},
     {Op::trace_on, Topic::vhosts, "trace_on", "Copy a vhost's traffic to amq.rabbitmq.trace", "",
      "vhost", "Starting tracing for vhost \"{vhost}\" ..."},
     {Op::trace_off, Topic::vhosts, "trace_off", "Stop tracing", "", "vhost",
@@ -105,7 +121,8 @@ constexpr Command command_table[] = {
      "column*", "vhost", "Listing queues for vhost {vhost} ...", "name messages",
      "durable auto_delete exclusive arguments type policy operator_policy state messages_ready "
      "messages_unacknowledged consumers pid slave_pids synchronised_slave_pids mirror_pids "
-     "synchronised_mirror_pids leader members online in_sync_copies wanted_copies"},
+     "synchronised_mirror_pids leader members online in_sync_copies wanted_copies owner_pid "
+     "effective_policy_definition message_bytes message_bytes_ready message_bytes_unacknowledged"},
     {Op::purge_queue, Topic::queues, "purge_queue", "Drop a queue's ready messages", "queue",
      "vhost", "Purging queue '{queue}' in vhost '{vhost}' ..."},
     {Op::delete_queue, Topic::queues, "delete_queue", "Delete a queue", "queue",
@@ -116,6 +133,141 @@ constexpr Command command_table[] = {
     {Op::list_bindings, Topic::queues, "list_bindings", "List bindings", "column*", "vhost",
      "Listing bindings for vhost {vhost}...",
      "source_name source_kind destination_name destination_kind routing_key arguments"},
+
+    {Op::list_connections, Topic::clients, "list_connections", "List the cluster's connections",
+     "column*", "", "Listing connections ...", "user peer_host peer_port state",
+     "pid name node vhost host port ssl channels protocol auth_mechanism timeout frame_max "
+     "channel_max client_properties connected_at send_pend"},
+    {Op::list_channels, Topic::clients, "list_channels", "List the cluster's channels", "column*",
+     "", "Listing channels ...", "pid user consumer_count messages_unacknowledged",
+     "connection name node number vhost transactional confirm prefetch_count "
+     "global_prefetch_count"},
+    {Op::list_consumers, Topic::clients, "list_consumers", "List the consumers in a vhost",
+     "column*", "vhost", "Listing consumers in vhost {vhost} ...",
+     "queue_name channel_pid consumer_tag ack_required prefetch_count active arguments"},
+    {Op::close_connection, Topic::clients, "close_connection",
+     "Close the connection that list_connections shows with this pid", "pid explanation", "",
+     "Closing connection {pid}, reason: {explanation} ..."},
+    {Op::close_all_connections, Topic::clients, "close_all_connections",
+     "Close a vhost's connections to this node", "explanation", "vhost global",
+     "Closing connections, reason: {explanation} ..."},
+    {Op::close_all_user_connections, Topic::clients, "close_all_user_connections",
+     "Close a user's connections to every node", "username explanation", "",
+     "Closing connections of user {username}, reason: {explanation} ..."},
+
+    {Op::sync_queue, Topic::replicas, "sync_queue",
+     "Copy a queue's backlog to its mirrors, and wait for that", "queue", "vhost",
+     "Synchronising queue '{queue}' in vhost '{vhost}' ..."},
+    {Op::cancel_sync_queue, Topic::replicas, "cancel_sync_queue", "Stop what sync_queue began",
+     "queue", "vhost", "Stopping synchronising queue '{queue}' in vhost '{vhost}' ..."},
+    {Op::rebalance, Topic::replicas, "rebalance",
+     "Even out the primaries of all, classic or quorum queues", "type?",
+     "vhost-pattern queue-pattern", "Re-balancing leaders of replicated queues ..."},
+    {Op::quorum_status, Topic::replicas, "quorum_status", "Show a quorum queue's members", "queue",
+     "vhost", "Status of quorum queue {queue} on node {node} ..."},
+    {Op::check_quorum_critical, Topic::replicas, "check_if_node_is_quorum_critical",
+     "Fail if a quorum queue needs this node for its majority", "", "",
+     "Checking if node {node} is critical for quorum of any quorum queues ..."},
+    {Op::check_mirror_sync_critical, Topic::replicas, "check_if_node_is_mirror_sync_critical",
+     "Fail if a mirrored queue is in sync on this node alone", "", "",
+     "Checking if node {node} is critical for data safety of any classic mirrored queues ..."},
+    {Op::drain, Topic::replicas, "drain", "Move primaries off this node and refuse new clients", "",
+     "", "Will put node {node} into maintenance mode ..."},
+    {Op::revive, Topic::replicas, "revive", "Undo drain", "", "",
+     "Will put node {node} back into regular operating mode ..."},
+    {Op::drain_progress, Topic::internal, "drain_progress", "Count the primaries that can move"},
+
+    {Op::set_cluster_name, Topic::parameters, "set_cluster_name", "Name the cluster", "name", "",
+     "Setting cluster name to {name} ..."},
+    {Op::set_parameter, Topic::parameters, "set_parameter",
+     "Set a vhost's parameter to a JSON value", "component name value", "vhost",
+     R"(Setting runtime parameter "{name}" for component "{component}" in vhost "{vhost}" ...)"},
+    {Op::clear_parameter, Topic::parameters, "clear_parameter", "Delete a vhost's parameter",
+     "component name", "vhost",
+     R"(Clearing runtime parameter "{name}" for component "{component}" on vhost "{vhost}" ...)"},
+    {Op::list_parameters, Topic::parameters, "list_parameters", "List a vhost's parameters", "",
+     "vhost", "Listing runtime parameters for vhost \"{vhost}\" ...", "component name value"},
+    {Op::set_global_parameter, Topic::parameters, "set_global_parameter",
+     "Store a JSON value under a name", "name value", "",
+     R"(Setting global runtime parameter "{name}" to "{value}" ...)"},
+    {Op::clear_global_parameter, Topic::parameters, "clear_global_parameter",
+     "Delete a global parameter", "name", "", "Clearing global runtime parameter \"{name}\" ..."},
+    {Op::list_global_parameters, Topic::parameters, "list_global_parameters",
+     "List global parameters", "", "", "Listing global runtime parameters ...", "name value"},
+    {Op::set_vhost_limits, Topic::parameters, "set_vhost_limits",
+     "Set a vhost's max-connections and max-queues, as JSON", "definition", "vhost",
+     R"(Setting vhost limits to "{definition}" for vhost "{vhost}" ...)"},
+    {Op::clear_vhost_limits, Topic::parameters, "clear_vhost_limits", "Lift a vhost's limits", "",
+     "vhost", "Clearing vhost \"{vhost}\" limits ..."},
+    {Op::list_vhost_limits, Topic::parameters, "list_vhost_limits", "Show vhosts' limits", "",
+     "vhost global", "Listing vhost limits ...", "vhost limits"},
+    {Op::set_user_limits, Topic::parameters, "set_user_limits",
+     "Set a user's max-connections and max-channels, as JSON", "username definition", "",
+     R"(Setting user limits to "{definition}" for user "{username}" ...)"},
+    {Op::clear_user_limits, Topic::parameters, "clear_user_limits",
+     "Lift a user's max-connections, max-channels or all", "username limit", "",
+     R"(Clearing "{limit}" limit for user "{username}" ...)"},
+    {Op::list_user_limits, Topic::parameters, "list_user_limits", "Show users' limits", "",
+     "user global", "Listing user limits ...", "user limits"},
+    {Op::export_definitions, Topic::parameters, "export_definitions",
+     "Write all definitions to a file, or to - for standard output", "file", "format",
+     "Exporting definitions in JSON to a file at \"{file}\" ..."},
+    {Op::import_definitions, Topic::parameters, "import_definitions",
+     "Add the definitions in a file or standard input: all or none", "file?", "format vhost",
+     "Importing definitions in JSON ..."},
+
+    {Op::check_running, Topic::health, "check_running", "Fail unless the broker serves", "", "",
+     "Checking if RabbitMQ is running on node {node} ..."},
+    {Op::is_running, Topic::health, "is_running", "Say whether the broker serves", "", "",
+     "Asking node {node} for its status ..."},
+    {Op::is_booting, Topic::health, "is_booting", "Say whether the broker is starting", "", "",
+     "Asking node {node} for its boot status ..."},
+    {Op::check_virtual_hosts, Topic::health, "check_virtual_hosts",
+     "The same as check_running: no vhost stops by itself", "", "",
+     "Checking if all vhosts are running on node {node} ..."},
+    {Op::alarms, Topic::health, "alarms", "Show the cluster's memory and disk alarms", "", "",
+     "Asking node {node} to report any known resource alarms ..."},
+    {Op::check_alarms, Topic::health, "check_alarms", "Fail if any node has an alarm", "", "",
+     "Asking node {node} to report any resource alarms ..."},
+    {Op::check_local_alarms, Topic::health, "check_local_alarms", "Fail if this node has an alarm",
+     "", "", "Asking node {node} to report any local resource alarms ..."},
+    {Op::listeners, Topic::health, "listeners", "Show the ports that are open", "", "",
+     "Asking node {node} to report its protocol listeners ..."},
+    {Op::check_port_listener, Topic::health, "check_port_listener",
+     "Fail unless the node listens on a port", "port", "",
+     "Asking node {node} if there's an active listener on port {port} ..."},
+    {Op::check_protocol_listener, Topic::health, "check_protocol_listener",
+     "Fail unless the node listens for amqp or clustering", "protocol", "",
+     "Asking node {node} if there's an active listener for protocol {protocol} ..."},
+    {Op::check_port_connectivity, Topic::health, "check_port_connectivity",
+     "Fail unless the AMQP ports take a connection from here", "", "address",
+     "Testing TCP connections to all active listeners on node {node} ..."},
+    {Op::await_online_nodes, Topic::health, "await_online_nodes", "Wait until so many nodes run",
+     "count", "", "Will wait for at least {count} nodes to join the cluster of {node} ..."},
+    {Op::server_version, Topic::health, "server_version",
+     "Show the version of RabbitMQ that the node stands in for", "", "",
+     "Asking node {node} for its RabbitMQ version..."},
+    {Op::set_memory_watermark, Topic::health, "set_vm_memory_high_watermark",
+     "Set the memory alarm until a restart: 0.6, or absolute 2GB", "fraction size?", "",
+     "Setting memory threshold on {node} ..."},
+    {Op::set_disk_free_limit, Topic::health, "set_disk_free_limit",
+     "Set the disk alarm until a restart: 2GB, or mem_relative 1.5", "size fraction?", "",
+     "Setting disk free limit on {node} ..."},
+
+    {Op::wait, Topic::local, "wait", "Wait for a node to start and serve", "pidfile?", "pid",
+     "Waiting for node {node} to start ..."},
+    {Op::version, Topic::local, "version",
+     "Show the version of RabbitMQ that Warren stands in for"},
+    {Op::hash_password, Topic::local, "hash_password", "Hash a password for a definitions file",
+     "password?"},
+    {Op::enable_plugins, Topic::local, "enable", "Add plugins to the enabled_plugins file",
+     "plugin*", "offline online"},
+    {Op::disable_plugins, Topic::local, "disable", "Remove plugins from that file", "plugin*",
+     "offline online"},
+    {Op::list_plugins, Topic::local, "list", "List plugins, and what Warren has of them",
+     "pattern?", "enabled implicitly-enabled minimal"},
+    {Op::is_plugin_enabled, Topic::local, "is_enabled",
+     "Fail unless these plugins' features are on", "plugin*", "offline online"},
 };
 
 constexpr bool is_in_order_of_ops() {
@@ -123,7 +275,7 @@ constexpr bool is_in_order_of_ops() {
   for (const Command& command : command_table) {
     if (static_cast<std::size_t>(command.op) != row++) return false;
   }
-  return row == static_cast<std::size_t>(Op::list_bindings) + 1;
+  return row == static_cast<std::size_t>(Op::is_plugin_enabled) + 1;
 }
 static_assert(is_in_order_of_ops(), "every Op needs a row, in its place");
 
@@ -144,25 +296,30 @@ constexpr Option option_table[] = {
     {"description", 0, "text", "A note on the virtual host"},
     {"tags", 0, "tag,...", "The virtual host's tags"},
     {"default-queue-type", 0, "type", "classic or quorum"},
+    {"global", 0, "", "In every vhost and on every node, or of every user"},
+    {"user", 0, "username", "The user", "guest"},
+    {"format", 0, "format", "Only json", "json"},
+    {"vhost-pattern", 0, "pattern", "Only in vhosts that match", ".*"},
+    {"queue-pattern", 0, "pattern", "Only queues that match", ".*"},
+    {"address", 0, "host", "Connect to this host, not the node's own"},
+    {"pid", 'P', "pid", "Give up if this process ends"},
+    {"online", 0, "", "No effect: only the file is used"},
+    {"enabled", 'E', "", "Only those that are enabled"},
+    {"implicitly-enabled", 0, "", "The same as --enabled"},
+    {"minimal", 'm', "", "Only their names"},
+    {"offline", 0, "", "Without the help of a running broker"},
     {"if-empty", 'e', "", "Only if it has no ready messages"},
     {"if-unused", 'u', "", "Only if it has no consumers"},
     {"disc", 0, "", "Join as a disc node, which is the default"},
+    {"ram", 0, "", "Join as a node that keeps the definitions only in memory"},
+    {"witness", 0, "", "Join as a node that votes, and holds no queues or clients"},
 };
 
 constexpr std::string_view planned_names =
-    "--ram --witness --offline --online --local --pre-hashed-password reset force_reset force_boot "
-    "forget_cluster_node change_cluster_node_type set_cluster_name update_cluster_nodes "
-    "await_online_nodes wait sync_queue cancel_sync_queue rebalance drain revive list_connections "
-    "list_channels list_consumers close_connection close_all_connections set_parameter "
-    "clear_parameter list_parameters set_global_parameter clear_global_parameter "
-    "list_global_parameters set_vhost_limits clear_vhost_limits list_vhost_limits set_user_limits "
-    "clear_user_limits list_user_limits export_definitions import_definitions "
-    "set_vm_memory_high_watermark set_disk_free_limit set_log_level rotate_logs "
-    "list_feature_flags enable_feature_flag node_health_check check_running check_alarms "
-    "check_local_alarms check_port_connectivity check_port_listener check_protocol_listener "
-    "check_virtual_hosts check_if_node_is_quorum_critical check_if_node_is_mirror_sync_critical "
-    "is_running alarms listeners environment report quorum_status add_member delete_member grow "
-    "shrink enable disable list set";
+    "--local --pre-hashed-password "
+    "update_cluster_nodes set_log_level rotate_logs "
+    "list_feature_flags enable_feature_flag node_health_check environment report add_member "
+    "delete_member grow shrink set";
 
 }  // namespace
 

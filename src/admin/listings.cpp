@@ -1,6 +1,7 @@
 #include "admin/listings.h"
 
 #include "admin/json.h"
+#include "admin/parameters.h"
 
 namespace warren::admin {
 namespace {
@@ -30,14 +31,19 @@ Reply list_users(const definitions::Catalog& catalog) {
   return json::serialize(rows);
 }
 
-Reply list_vhosts(const definitions::Catalog& catalog) {
+Reply list_vhosts(const definitions::Catalog& catalog, const replication::ClusterView& view) {
+  json::object states;
+  for (const controller::Member& member : view.members()) {
+    states[member.name] = view.is_up(member.id) ? "running" : "nodedown";
+  }
   json::array rows;
   for (const auto* vhost : catalog.vhosts()) {
     rows.push_back(json::object{{"name", vhost->name},
                                 {"tracing", vhost->tracing},
                                 {"description", vhost->description},
                                 {"tags", json_strings(vhost->tags)},
-                                {"default_queue_type", name_of(vhost->default_queue_type)}});
+                                {"default_queue_type", name_of(vhost->default_queue_type)},
+                                {"cluster_state", states}});
   }
   return json::serialize(rows);
 }
@@ -45,12 +51,7 @@ Reply list_vhosts(const definitions::Catalog& catalog) {
 Reply list_permissions(const definitions::Catalog& catalog, const Request& request) {
   json::array rows;
   for (const auto* permission : catalog.permissions()) {
-    if (!is_asked_for(*permission, request)) continue;
-    rows.push_back(json::object{{"user", permission->user},
-                                {"vhost", permission->vhost},
-                                {"configure", permission->configure},
-                                {"write", permission->write},
-                                {"read", permission->read}});
+    if (is_asked_for(*permission, request)) rows.push_back(json_of(*permission));
   }
   return json::serialize(rows);
 }
@@ -58,12 +59,7 @@ Reply list_permissions(const definitions::Catalog& catalog, const Request& reque
 Reply list_topic_permissions(const definitions::Catalog& catalog, const Request& request) {
   json::array rows;
   for (const auto* permission : catalog.topic_permissions()) {
-    if (!is_asked_for(*permission, request)) continue;
-    rows.push_back(json::object{{"user", permission->user},
-                                {"vhost", permission->vhost},
-                                {"exchange", permission->exchange},
-                                {"write", permission->write},
-                                {"read", permission->read}});
+    if (is_asked_for(*permission, request)) rows.push_back(json_of(*permission));
   }
   return json::serialize(rows);
 }
@@ -73,12 +69,7 @@ Reply list_policies(const definitions::Catalog& catalog, const std::string& vhos
   json::array rows;
   for (const auto* policy : catalog.policies(vhost)) {
     if (policy->is_operator != of_operator) continue;
-    rows.push_back(json::object{{"vhost", policy->vhost},
-                                {"name", policy->name},
-                                {"pattern", policy->pattern},
-                                {"apply-to", name_of(policy->apply_to)},
-                                {"definition", json::serialize(json_of(policy->definition))},
-                                {"priority", policy->priority}});
+    rows.push_back(json_of(*policy));
   }
   return json::serialize(rows);
 }

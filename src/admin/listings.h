@@ -2,12 +2,13 @@
 
 #include "admin/request.h"
 #include "definitions/catalog.h"
+#include "replication/cluster_view.h"
 
 // Rows with every column of their command. The vhost and user that a request names exist.
 namespace warren::admin {
 
 Reply list_users(const definitions::Catalog& catalog);
-Reply list_vhosts(const definitions::Catalog& catalog);
+Reply list_vhosts(const definitions::Catalog& catalog, const replication::ClusterView& view);
 // Those of the request's user if it names one, and else those in its vhost.
 Reply list_permissions(const definitions::Catalog& catalog, const Request& request);
 Reply list_topic_permissions(const definitions::Catalog& catalog, const Request& request);

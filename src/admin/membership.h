@@ -1,34 +1,36 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "admin/request.h"
+#include "admin/safety.h"
+#include "admin/vitals.h"
 #include "config/settings.h"
 #include "controller/controller.h"
 
-// A node's account of itself and its cluster, and how it asks to join another.
+// A node's account of itself and its cluster.
 namespace warren::admin {
 
-enum class Phase : std::uint8_t { stopped, starting, serving, paused };
+enum class Phase : std::uint8_t { stopped, starting, serving, paused, witnessing };
 
 struct NodeReport {
   Phase phase = Phase::stopped;
   std::string explanation;  // Unless it serves: why not, and what to do.
   Duration uptime{};
   controller::ClusterStatus cluster;  // Of a stopped node, only the members.
+  Resources resources;
+  Overview overview;
+  std::optional<StopRisks> risks;  // For cluster_status, while it serves.
+  std::vector<std::string> set_aside;
 };
+
+// Why a node whose broker runs does not serve, and what to do; empty if there is no reason.
+std::string explain(const std::string& node, Phase phase, const controller::ClusterStatus& cluster);
 
 Reply status_reply(const config::Settings& settings, const NodeReport& report);
 Reply cluster_status_reply(const config::Settings& settings, const NodeReport& report);
-
-// Blocks. `member` answers by calling `admit` on its controller's loop.
-Result<controller::Invitation, Refusal> ask_to_join(const config::Environment& environment,
-                                                    const config::Settings& settings,
-                                                    const config::NodeName& member);
-void admit(controller::Controller& controller, const std::shared_ptr<Call>& call);
 
 }  // namespace warren::admin

@@ -22,8 +22,9 @@ using Verdict = Result<void, Refusal>;
 // The planner checks these too, but scripts tell them apart by the exit code.
 Verdict check_names(const defs::Catalog& catalog, const Request& request) {
   const std::string vhost = request["vhost"];
-  const bool needs_vhost =
-      lists(command_of(request.op).options, "vhost") || request.op == Op::delete_vhost;
+  const bool takes_vhost = lists(command_of(request.op).options, "vhost") &&
+                           !request.find("global") && request.op != Op::import_definitions;
+  const bool needs_vhost = takes_vhost || request.op == Op::delete_vhost;
   if (needs_vhost && catalog.vhost(vhost) == nullptr) {
     return Refusal{Failure::bad_data, fmt::format("Virtual host '{}' does not exist", vhost)};
   }
@@ -93,13 +94,6 @@ Result<defs::PolicyRecord, Refusal> policy_of(const Request& request) {
   return policy;
 }
 
-void submit(registry::Registry& registry, const std::shared_ptr<Call>& call, defs::Request change,
-            std::string_view message = "") {
-  registry.submit(std::move(change), [call, reply = success(message)](const auto& outcome) {
-    call->answer(outcome ? reply : Refusal{Failure::unavailable, outcome.error().text});
-  });
-}
-
 queue::Question question_of(const Request& request) {
   using enum queue::Question;
   if (request.op == Op::purge_queue) return purge;
@@ -122,6 +116,8 @@ Reply reply_to_question(const Request& request, const queue::Answer& answer) {
       return refuse(Failure::unavailable, "is down");
     case queue::Outcome::in_use:
       return refuse(Failure::usage, "is in use");
+    case queue::Outcome::undeletable:
+      return refuse(Failure::unavailable, "cannot be deleted while no disc node is running");
     case queue::Outcome::not_empty:
       return refuse(Failure::usage, "is not empty");
   }
@@ -148,11 +144,24 @@ void purge_or_delete(const Broker& broker, const std::shared_ptr<Call>& call) {
 
 }  // namespace
 
+void submit(registry::Registry& registry, const std::shared_ptr<Call>& call, defs::Request change,
+            std::string_view message) {
+  registry.submit(std::move(change), [call, reply = success(message)](const auto& outcome) {
+    call->answer(outcome ? reply : Refusal{Failure::unavailable, outcome.error().text});
+  });
+}
+
 void carry_out(const Broker& broker, const std::shared_ptr<Call>& call) {
   const Request& request = call->request;
   const defs::Catalog& catalog = broker.registry.catalog();
   if (const Verdict named = check_names(catalog, request); !named) {
     return call->answer(named.error());
+  }
+  const Topic topic = command_of(request.op).topic;
+  if (topic == Topic::clients) return carry_out_on_clients(broker, call);
+  if (topic == Topic::parameters) return carry_out_on_parameters(broker, call);
+  if (topic == Topic::replicas || request.op == Op::drain_progress) {
+    return carry_out_on_replicas(broker, call);
   }
   const std::string user = request["username"];
   const std::string vhost = request["vhost"];
@@ -182,7 +191,7 @@ void carry_out(const Broker& broker, const std::shared_ptr<Call>& call) {
     case Op::delete_vhost:
       return change(defs::DeleteVhost{vhost});
     case Op::list_vhosts:
-      return call->answer(list_vhosts(catalog));
+      return call->answer(list_vhosts(catalog, broker.view));
     case Op::trace_on:
       return change(defs::SetTracing{vhost, true}, "Trace enabled for vhost " + vhost);
     case Op::trace_off:
@@ -227,16 +236,7 @@ void carry_out(const Broker& broker, const std::shared_ptr<Call>& call) {
     case Op::list_bindings:
       return call->answer(list_bindings(catalog, vhost));
 
-    case Op::ping:
-    case Op::status:
-    case Op::cluster_status:
-    case Op::await_startup:
-    case Op::start_app:
-    case Op::stop_app:
-    case Op::stop:
-    case Op::shutdown:
-    case Op::join_cluster:
-    case Op::admit_node:
+    default:
       return call->answer(Refusal{Failure::usage, "that command is for the node, not its broker"});
   }
 }

@@ -5,65 +5,27 @@
 #include <algorithm>
 
 #include "admin/json.h"
-#include "replication/placement_rules.h"
+#include "admin/pids.h"
+#include "admin/whereabouts.h"
 
 namespace warren::admin {
 namespace {
-
-// Where a queue lives, by node names.
-struct Whereabouts {
-  std::string_view state;
-  std::vector<std::string> primary;  // None while it is down or failing over.
-  std::vector<std::string> mirrors;
-  std::vector<std::string> mirrors_in_sync;
-  std::vector<std::string> members;  // With those that are down.
-  std::vector<std::string> online;
-  std::size_t wanted_copies = 0;
-};
-
-Whereabouts whereabouts_of(const definitions::Queue& queue, const replication::ClusterView& view) {
-  const QueueId id = queue.record.id;
-  const replication::LogTerms terms = replication::terms_of(queue.record, queue.settings);
-  const replication::Placement& placement = view.placement(id, queue.record.first_placement);
-  const bool led = replication::is_led(placement, view);
-
-  std::vector<NodeId> holders{placement.primary.node};
-  std::vector<NodeId> running;
-  for (const replication::Replica& replica : placement.in_sync) {
-    if (replica.node != placement.primary.node) holders.push_back(replica.node);
-    if (view.is_running(replica)) running.push_back(replica.node);
-  }
-  const auto wanted = replication::wanted_nodes(id, terms.mirroring, holders, view);
-  const auto has = [](const std::vector<NodeId>& nodes, NodeId node) {
-    return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
-  };
-
-  Whereabouts where{.state = led ? "running" : "failing_over",
-                    .wanted_copies = replication::wanted_copies(terms.mirroring, view)};
-  if (!led && replication::is_down(terms.durable, placement, view)) where.state = "down";
-  for (const replication::Member& member : view.members()) {
-    if (!has(holders, member.id) && !has(wanted, member.id)) continue;
-    where.members.push_back(member.name);
-    if (!view.is_up(member.id)) continue;
-    where.online.push_back(member.name);
-    if (led && member.id == placement.primary.node) {
-      where.primary.push_back(member.name);
-      continue;
-    }
-    where.mirrors.push_back(member.name);
-    if (has(running, member.id)) where.mirrors_in_sync.push_back(member.name);
-  }
-  return where;
-}
 
 struct Subject {
   const definitions::QueueRecord& record;
   const definitions::QueueSettings& settings;
   Whereabouts where;
+  const Broker& broker;
 
   // Shaped like an Erlang pid, out of which scripts cut the node's name.
   std::string pid_on(const std::string& node) const {
     return fmt::format("<{}.1.{}.0>", node, raw(record.id) % 1'000'000);
+  }
+  json::object effective_definition() const {
+    const definitions::Catalog& catalog = broker.registry.catalog();
+    return json_of(definitions::effective_definition(
+        catalog.policy(record.vhost, settings.policy, false),
+        catalog.policy(record.vhost, settings.operator_policy, true)));
   }
   json::value pids_on(std::vector<std::string> nodes) const {
     if (where.wanted_copies <= 1 && nodes.empty() &&
@@ -112,11 +74,20 @@ constexpr QueueColumn queue_columns[] = {
      [](const Subject& queue) { return queue.pids_on(queue.where.mirrors_in_sync); }},
     {"members", [](const Subject& queue) { return Cell(json_strings(queue.where.members)); }},
     {"online", [](const Subject& queue) { return Cell(json_strings(queue.where.online)); }},
-    {"in_sync_copies",
-     [](const Subject& queue) {
-       return Cell(queue.where.primary.size() + queue.where.mirrors_in_sync.size());
-     }},
+    {"in_sync_copies", [](const Subject& queue) { return Cell(queue.where.in_sync_copies()); }},
     {"wanted_copies", [](const Subject& queue) { return Cell(queue.where.wanted_copies); }},
+    {"owner_pid",
+     [](const Subject& queue) {
+       return text_cell(queue.record.owner ? pid_of(*queue.record.owner, queue.broker.view) : "");
+     }},
+    {"effective_policy_definition",
+     [](const Subject& queue) { return Cell(queue.effective_definition()); }},
+    {"message_bytes", nullptr,
+     [](const queue::Answer& count) { return count.ready_body_bytes + count.unacked_body_bytes; }},
+    {"message_bytes_ready", nullptr,
+     [](const queue::Answer& count) { return count.ready_body_bytes; }},
+    {"message_bytes_unacknowledged", nullptr,
+     [](const queue::Answer& count) { return count.unacked_body_bytes; }},
     {"messages", nullptr, [](const queue::Answer& count) { return count.ready + count.unacked; }},
     {"messages_ready", nullptr, [](const queue::Answer& count) { return count.ready; }},
     {"messages_unacknowledged", nullptr, [](const queue::Answer& count) { return count.unacked; }},
@@ -135,6 +106,7 @@ class QueueListing {
       }
       columns_.emplace_back(name, column);
       wants_counts_ |= column->of_answer != nullptr;
+      if (name.starts_with("message_bytes")) question_ = queue::Question::measure;
     }
     return {};
   }
@@ -163,6 +135,7 @@ class QueueListing {
     }
   }
 
+  queue::Question question() const { return question_; }
   bool is_complete() const { return unanswered_ == 0; }
 
   Reply reply() const {
@@ -178,6 +151,7 @@ class QueueListing {
  private:
   std::vector<std::pair<std::string, const QueueColumn*>> columns_;
   bool wants_counts_ = false;
+  queue::Question question_ = queue::Question::count;
   json::array rows_;  // Null for a queue that was deleted meanwhile.
   std::size_t unanswered_ = 0;
 };
@@ -192,10 +166,10 @@ void list_queues(const Broker& broker, const std::shared_ptr<Call>& call) {
   if (!chosen) return call->answer(chosen.error());
 
   for (const definitions::Queue* listed : broker.registry.catalog().queues(request["vhost"])) {
-    const auto row =
-        listing->add({listed->record, listed->settings, whereabouts_of(*listed, broker.view)});
+    const auto row = listing->add(
+        {listed->record, listed->settings, whereabouts_of(*listed, broker.view), broker});
     if (!row) continue;
-    broker.gateway.ask(listed->record.id, queue::Question::count,
+    broker.gateway.ask(listed->record.id, listing->question(),
                        [call, listing, number = *row](const queue::Answer& answer) {
                          listing->complete(number, answer);
                          if (listing->is_complete()) call->answer(listing->reply());

@@ -1,1 +1,1 @@
-warren_layer(cli USES admin)
+warren_layer(cli USES admin server)

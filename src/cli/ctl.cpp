@@ -8,7 +8,9 @@
 
 #include "admin/client.h"
 #include "cli/help.h"
+#include "cli/procedures.h"
 #include "cli/render.h"
+#include "server/offline.h"
 
 namespace warren::cli {
 namespace {
@@ -55,6 +57,12 @@ class Conversation {
       if (timeout_given) request.timeout = left;
     }
     admin::Answer answer = admin::ask(environment_, node_, request);
+    if (!answer && answer.error().unreachable) {
+      if (const auto reply = server::carry_out_offline(environment_, request)) {
+        WARREN_TRY(*reply);
+        return *admin::parse_json(**reply);
+      }
+    }
     if (answer && (request.op == Op::stop || request.op == Op::shutdown)) {
       await_reachable(false, request.timeout);
     }
@@ -101,9 +109,15 @@ Outcome run_command(Invocation invocation) {
   request.node = node->full;
   WARREN_TRY(read_password(request));
 
+  if (request.op == Op::export_definitions && request["file"] == "-") {
+    invocation.style = {.format = Format::json, .remarks = false};
+  }
   if (invocation.style.remarks) std::cout << render_banner(request) << std::flush;
+  std::optional<admin::Answer> procedure = run_procedure(*environment, *node, invocation);
   const admin::Answer answer =
-      Conversation(std::move(*environment), *node).run(request, invocation.timeout_given);
+      procedure
+          ? std::move(*procedure)
+          : Conversation(std::move(*environment), *node).run(request, invocation.timeout_given);
   if (!answer) return answer.error();
   if (!(std::cout << render_result(request, *answer, invocation.style) << std::flush)) {
     return admin::Refusal{admin::Failure::conflict, "cannot write to standard output"};
@@ -112,7 +126,11 @@ Outcome run_command(Invocation invocation) {
 }
 
 int complain(const admin::Refusal& refusal) {
-  fmt::print(stderr, "Error: {}\n", printable(refusal.message));
+  const config::Environment environment = config::Environment::of_process();
+  const bool has_colour = ::isatty(STDERR_FILENO) != 0 && !environment.find("NO_COLOR") &&
+                          environment.find("TERM").value_or("dumb") != "dumb";
+  fmt::print(stderr, "{} {}\n",
+             has_colour ? "\x1b[1;31mError:\x1b[0m" : "Error:", printable(refusal.message));
   return static_cast<int>(refusal.failure);
 }
 

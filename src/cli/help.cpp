@@ -38,9 +38,18 @@ std::string wrapped(std::string_view words) {
 }  // namespace
 
 std::string general_help(std::string_view program) {
-  static constexpr const char* topics[] = {
-      "Nodes and clusters",  "", "Users", "Virtual hosts", "Permissions", "Policies",
-      "Queues and exchanges"};
+  static constexpr const char* topics[] = {"Nodes and clusters",
+                                           "",
+                                           "Users",
+                                           "Virtual hosts",
+                                           "Permissions",
+                                           "Policies",
+                                           "Queues and exchanges",
+                                           "Clients",
+                                           "Replicas",
+                                           "Parameters, limits and definitions",
+                                           "Health",
+                                           "On this machine"};
   std::string text = fmt::format("Usage: {} [options] <command> [arguments]\n", program);
   admin::Topic topic = admin::Topic::internal;
   for (const admin::Command& command : admin::commands()) {
@@ -48,7 +57,7 @@ std::string general_help(std::string_view program) {
     if (std::exchange(topic, command.topic) != command.topic) {
       text += fmt::format("\n{}:\n", topics[static_cast<std::size_t>(topic)]);
     }
-    text += fmt::format("  {:<29}{}\n", command.name, command.help);
+    text += fmt::format("  {:<28} {}\n", command.name, command.help);
   }
   return text + common_options_help() +
          fmt::format("\nFor a command's arguments: {} help <command>\n", program);

@@ -52,6 +52,8 @@ Result<const admin::Command*, Refusal> command_named(const std::string& word) {
 
 Result<SortedWords, Refusal> sort_words(const Words& words) {
   SortedWords sorted;
+  const bool lists_plugins = std::count(words.begin(), words.end(), "list") > 0 &&
+                             std::count(words.begin(), words.end(), "delete_queue") == 0;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") {
       sorted.positional.insert(sorted.positional.end(), word + 1, words.end());
@@ -63,7 +65,8 @@ Result<SortedWords, Refusal> sort_words(const Words& words) {
       continue;
     }
     const std::string name = word->substr(0, word->find('='));
-    const auto option = option_named(name);
+    // Among the commands of rabbitmq-plugins, -e has another meaning.
+    const auto option = option_named(name == "-e" && lists_plugins ? "--enabled" : name);
     if (!option) return option.error();
     std::string value;
     if ((*option)->value.empty()) {
@@ -170,8 +173,8 @@ Result<Invocation, Refusal> parse_invocation(const Words& words) {
     WARREN_TRY(apply_option(*option, value, invocation));
   }
   std::span<const std::string> positional = sorted->positional;
-  if (!positional.empty() && (positional[0] == "help" || positional[0] == "version")) {
-    invocation.wish = positional[0] == "help" ? Invocation::Wish::help : Invocation::Wish::version;
+  if (!positional.empty() && positional[0] == "help") {
+    invocation.wish = Invocation::Wish::help;
     positional = positional.subspan(1);
   }
   const bool runs = invocation.wish == Invocation::Wish::run;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "admin/health.h"
 #include "config/text.h"
 
 namespace warren::cli {
@@ -64,10 +65,21 @@ std::string render_json_rows(const json::array& rows, const std::vector<std::str
   std::string text = "[\n";
   for (const json::value& row : rows) {
     json::object chosen;
-    for (const std::string& column : columns) chosen[column] = field_of(row, column);
+    for (const std::string& column : columns) {
+      // rabbitmqctl gives these as JSON within a string.
+      const json::value& cell = field_of(row, column);
+      const bool is_quoted = admin::lists("definition value limits", column);
+      chosen[column] = is_quoted ? json::value(json::serialize(cell)) : cell;
+    }
     text += (&row == rows.begin() ? "" : ",") + json::serialize(chosen) + '\n';
   }
   return text + "]\n";
+}
+
+std::vector<std::string> keys_of(const json::value& object) {
+  std::vector<std::string> keys;
+  for (const auto& field : object.as_object()) keys.emplace_back(field.key());
+  return keys;
 }
 
 std::string fact(std::string_view label, const json::value& value) {
@@ -77,16 +89,50 @@ std::string fact(std::string_view label, const json::value& value) {
 
 std::string item_text(const json::value& item) {
   if (!item.is_object()) return text_of(item);
+  if (item.get_object().contains("resource")) return admin::alarm_text(item);
+  if (item.get_object().contains("wanted_copies")) {
+    return fmt::format("{} in vhost {}: {} of {} copies in sync", text_of(field_of(item, "name")),
+                       text_of(field_of(item, "vhost")), text_of(field_of(item, "in_sync_copies")),
+                       text_of(field_of(item, "wanted_copies")));
+  }
   return fmt::format("Interface: {}, port: {}, protocol: {}", text_of(field_of(item, "interface")),
                      text_of(field_of(item, "port")), text_of(field_of(item, "protocol")));
 }
 
-std::string section(std::string_view title, const json::value& items) {
+std::string lines_of(const json::value& items) {
   std::string lines;
   if (items.is_array()) {
     for (const json::value& item : items.get_array()) lines += printable(item_text(item)) + '\n';
   }
+  return lines;
+}
+
+std::string section(std::string_view title, const json::value& items) {
+  const std::string lines = lines_of(items);
   return fmt::format("\n{}\n\n{}", title, lines.empty() ? "(none)\n" : lines);
+}
+
+// Left out if it is empty, and cut short if it is long.
+std::string optional_section(std::string_view title, const json::value& items) {
+  constexpr std::size_t shown_max = 20;
+  const json::array* all = items.if_array();
+  if (all == nullptr || all->empty()) return "";
+  if (all->size() <= shown_max) return section(title, items);
+  return section(title, json::array(all->begin(), all->begin() + shown_max)) +
+         fmt::format("and {} more, which --formatter json lists\n", all->size() - shown_max);
+}
+
+std::string stop_advice(const json::value& report) {
+  const json::value& is_safe = field_of(report, "safe_to_stop");
+  if (is_safe.is_null()) return "";
+  return fmt::format("\nCan this node stop now?\n\n{}\n", is_safe == true ? "Yes" : "No") +
+         (field_of(report, "is_last_disc_node") == true
+              ? "It is the last running disc node: durable definitions could not change\n"
+              : "") +
+         optional_section("Queues that would stop with this node",
+                          field_of(report, "queues_that_would_stop")) +
+         optional_section("Queues with fewer copies in sync than wanted",
+                          field_of(report, "queues_short_of_copies"));
 }
 
 std::string render_report(admin::Op op, const json::value& report) {
@@ -98,16 +144,26 @@ std::string render_report(admin::Op op, const json::value& report) {
     return "Runtime\n\n" + state + fact("OS PID", field("pid")) +
            fact("Uptime (seconds)", field("uptime")) +
            fact("Warren version", field("product_version")) + fact("Node name", field("node")) +
+           fact("RabbitMQ version", field("rabbitmq_version")) +
+           fact("Is under maintenance?", field("is_under_maintenance")) +
            fact("Shards", field("shards")) + fact("Node data directory", field("data_directory")) +
            section("Config files", field("config_files")) +
-           section("Log file(s)", field("log_files")) + section("Listeners", field("listeners"));
+           section("Log file(s)", field("log_files")) + section("Alarms", field("alarms")) +
+           "\nResources, in bytes\n\n" +
+           fact("Memory used", field_of(field_of(field("memory"), "total"), "rss")) +
+           fact("Memory high watermark", field("vm_memory_high_watermark_limit")) +
+           fact("Free disk space", field("disk_free")) +
+           fact("Low free disk space watermark", field("disk_free_limit")) +
+           section("Listeners", field("listeners"));
   }
-  const json::value& ram_nodes = field("ram_nodes");
   return "Basics\n\n" + fact("Cluster name", field("cluster_name")) + state +
          fact("Controller leader", field("leader")) + section("Disk Nodes", field("disk_nodes")) +
-         (ram_nodes == json::array() ? "" : section("RAM Nodes", ram_nodes)) +
+         optional_section("RAM Nodes", field("ram_nodes")) +
+         optional_section("Witness Nodes", field("witness_nodes")) +
          section("Running Nodes", field("running_nodes")) +
-         section("Network Partitions", field("partitions"));
+         section("Drained Nodes", field("drained_nodes")) + section("Alarms", field("alarms")) +
+         section("Network Partitions", field("partitions")) +
+         optional_section("Data set aside", field("set_aside")) + stop_advice(report);
 }
 
 }  // namespace
@@ -148,17 +204,23 @@ std::string render_banner(const admin::Request& request) {
 std::string render_result(const admin::Request& request, const json::value& result,
                           const Style& style) {
   if (const json::array* rows = result.if_array()) {
-    return style.format == Format::json ? render_json_rows(*rows, request.rest)
-                                        : render_rows(*rows, request.rest, style);
+    const auto columns =
+        request.rest.empty() && !rows->empty() ? keys_of(rows->front()) : request.rest;
+    return style.format == Format::json ? render_json_rows(*rows, columns)
+                                        : render_rows(*rows, columns, style);
   }
   if (style.format == Format::json) return json::serialize(result) + '\n';
   if (style.format == Format::csv && result.is_object()) {
-    std::vector<std::string> columns;
-    for (const auto& field : result.get_object()) columns.emplace_back(field.key());
-    return render_rows(json::array(1, result), columns, style);
+    return render_rows(json::array(1, result), keys_of(result), style);
   }
   if (request.op == admin::Op::status || request.op == admin::Op::cluster_status) {
     return render_report(request.op, result);
+  }
+  if (const json::value& value = field_of(result, "value"); !value.is_null()) {
+    return printable(text_of(value)) + '\n';
+  }
+  for (const char* list : {"lines", "listeners"}) {
+    if (field_of(result, list).is_array()) return lines_of(field_of(result, list));
   }
   const std::string message = text_of(field_of(result, "message"));
   return style.remarks && !message.empty() ? printable(message) + '\n' : "";

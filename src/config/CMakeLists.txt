@@ -1,1 +1,1 @@
-warren_layer(config USES base runtime)
+warren_layer(config USES base definitions runtime)

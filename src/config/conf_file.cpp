@@ -32,11 +32,9 @@ Error Entry::error(std::string_view problem) const {
 }
 
 Result<std::vector<Entry>> parse_conf(std::string_view text, const std::string& path) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.find('\0') != std::string_view::npos) {
-    return Error{path + " is not UTF-8 text; if it is UTF-16, save it as UTF-8"};
-  }
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  const auto content = without_byte_order_mark(text);
+  if (!content) return Error{path + ": " + content.error().message};
+  text = *content;
 
   std::vector<Entry> entries;
   for (std::size_t number = 1; !text.empty(); ++number) {

@@ -29,6 +29,21 @@ struct Assignment {
     return {};
   }
 
+  template <class Value, class Into>
+  static Status store(const Result<Value>& parsed, Into& into) {
+    if (!parsed) return parsed.error();
+    into = *parsed;
+    return {};
+  }
+
+  Status bytes(std::optional<std::uint64_t>& into) const {
+    return store(parse_bytes(entry.value), into);
+  }
+  Status ratio(std::optional<double>& into, double most) const {
+    return store(parse_ratio(entry.value, most), into);
+  }
+  Status flag(bool& into) const { return store(parse_bool(entry.value), into); }
+
   Status milliseconds(Duration& into) const {
     constexpr std::uint64_t ten_years_ms = 315'360'000'000;
     std::int64_t count = 0;
@@ -131,6 +146,41 @@ Status set_auth_mechanism(Set set) {
   return set.no_effect("PLAIN and AMQPLAIN are always offered");
 }
 
+Status set_locator(Set set) {
+  const auto locator = definitions::parse_locator(set.entry.value);
+  if (!locator) {
+    return Error{fmt::format("'{}' is not one of client-local, min-masters, balanced and random",
+                             set.entry.value)};
+  }
+  set.settings.default_locator = *locator;
+  return {};
+}
+
+Status set_discovery_backend(Set set) {
+  std::string_view name = set.entry.value;
+  constexpr std::string_view module_prefix = "rabbit_peer_discovery_";
+  if (name.starts_with(module_prefix)) name.remove_prefix(module_prefix.size());
+  if (name != "classic_config" && name != "classic" && name != "config" && name != "dns") {
+    return set.no_effect("Warren finds its peers only by classic_config or dns");
+  }
+  set.settings.formation.backend =
+      name == "dns" ? Formation::Backend::dns : Formation::Backend::classic_config;
+  return {};
+}
+
+Status add_formation_node(Set set) {
+  WARREN_TRY(parse_node_name(set.entry.value, {}));
+  return set.text(set.settings.formation.nodes.emplace_back());
+}
+
+Status set_formation_node_type(Set set) {
+  const std::string& type = set.entry.value;
+  if (type != "disc" && type != "disk" && type != "ram" && type != "witness") {
+    return Error{fmt::format("'{}' is not one of disc, ram and witness", type)};
+  }
+  return set.text(set.settings.formation.node_type);
+}
+
 struct Key {
   // Separated by spaces. A last `*` stands for any rest of a key.
   std::string_view patterns;
@@ -146,6 +196,13 @@ constexpr Key keys[] = {
     {"distribution.listener.port_range.min",
      [](Set set) { return set.number(set.settings.peer_listener.port, 1); }},
     {"cluster_name", [](Set set) { return set.text(set.settings.sessions.cluster_name); }},
+    {"cluster_formation.peer_discovery_backend", set_discovery_backend},
+    {"cluster_formation.classic_config.nodes.*", add_formation_node},
+    {"cluster_formation.dns.hostname",
+     [](Set set) { return set.text(set.settings.formation.dns_hostname); }},
+    {"cluster_formation.node_type", set_formation_node_type},
+    {"cluster_formation.target_cluster_size_hint",
+     [](Set set) { return set.number(set.settings.formation.size_least, 1); }},
     {"heartbeat", [](Set set) { return set.number(set.settings.sessions.heartbeat_seconds); }},
     {"frame_max", set_frame_max},
     {"channel_max", [](Set set) { return set.number(set.settings.sessions.channels_max); }},
@@ -181,6 +238,26 @@ constexpr Key keys[] = {
     {"warren.shards",
      [](Set set) { return set.number(set.settings.shard_count, 1, shard_count_max); }},
     {"warren.message_memory", set_message_memory},
+    {"vm_memory_high_watermark.relative",
+     [](Set set) { return set.ratio(set.settings.watermarks.memory.ratio, 1); }},
+    {"vm_memory_high_watermark.absolute",
+     [](Set set) { return set.bytes(set.settings.watermarks.memory.bytes); }},
+    {"disk_free_limit.relative",
+     [](Set set) {
+       return set.ratio(set.settings.watermarks.disk.ratio, Watermarks::disk_ratio_max);
+     }},
+    {"disk_free_limit.absolute",
+     [](Set set) { return set.bytes(set.settings.watermarks.disk.bytes); }},
+    {"total_memory_available_override_value",
+     [](Set set) { return set.bytes(set.settings.total_memory_bytes); }},
+    {"queue_master_locator queue_leader_locator", set_locator},
+    {"proxy_protocol", [](Set set) { return set.flag(set.settings.sessions.proxy_protocol); }},
+    {"load_definitions management.load_definitions definitions.local.path",
+     [](Set set) { return set.text(set.settings.definitions_path); }},
+    {"definitions.import_backend",
+     [](Set set) {
+       return set.refuse("source of definitions but files", "local_filesystem local");
+     }},
 
     {"listeners.ssl listeners.ssl.*", [](Set set) { return set.refuse("TLS listener", "none"); }},
     {"auth_mechanisms.*", set_auth_mechanism},
@@ -194,18 +271,15 @@ constexpr Key keys[] = {
      }},
     {"password_hashing_module",
      [](Set set) { return set.refuse("choice of hash", "rabbit_password_hashing_sha256"); }},
-    {"proxy_protocol", [](Set set) { return set.refuse("PROXY protocol", "false"); }},
     // A node that loads definitions makes no default user.
-    {"load_definitions management.load_definitions definitions.local.path definitions.https.url",
-     [](Set set) { return set.refuse("import of definitions and their users"); }},
+    {"definitions.https.url",
+     [](Set set) { return set.refuse("source of definitions but files"); }},
 
     {"cluster_partition_handling cluster_partition_handling.*",
      [](Set set) { return set.no_effect("a minority always pauses"); }},
-    {"vm_memory_high_watermark.relative vm_memory_high_watermark.absolute",
-     [](Set set) { return set.no_effect("set warren.message_memory instead"); }},
     {"num_acceptors.tcp num_acceptors.ssl socket_writer.gc_threshold erlang.K hipe_compile "
      "default_worker_pool_size initial_frame_max vm_memory_high_watermark_paging_ratio "
-     "memory_monitor_interval vm_memory_calculation_strategy total_memory_available_override_value "
+     "memory_monitor_interval vm_memory_calculation_strategy "
      "delegate_count mirroring_sync_batch_size cluster_keepalive_interval net_ticktime "
      "mnesia_table_loading_retry_timeout mnesia_table_loading_retry_limit "
      "message_store_shutdown_timeout queue_index_embed_msgs_below background_gc_enabled "
@@ -215,8 +289,8 @@ constexpr Key keys[] = {
      erlang_only},
     {"tcp_listen_options tcp_listen_options.* reverse_dns_lookups connection_max "
      "ranch_connection_max channel_max_per_node consumer_max_per_channel vhost_max "
-     "disk_free_limit.relative disk_free_limit.absolute mirroring_sync_max_throughput "
-     "queue_master_locator queue_leader_locator default_queue_type motd_file product.name "
+     "mirroring_sync_max_throughput "
+     "default_queue_type motd_file product.name "
      "product.version ssl_options ssl_options.* ssl_allow_poodle_attack ssl_cert_login_from "
      "ssl_cert_login_san_type ssl_cert_login_san_index ssl_handshake_timeout definitions.* "
      "cluster_formation.* default_policies.* default_limits.* default_users.* "

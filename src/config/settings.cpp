@@ -1,7 +1,6 @@
 #include "config/settings.h"
 
 #include <fmt/core.h>
-#include <glob.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 
 #include "config/files.h"
 #include "config/keys.h"
+#include "config/plugins.h"
 #include "config/text.h"
 
 namespace warren::config {
@@ -25,15 +25,7 @@ constexpr std::pair<std::string_view, std::string_view> key_variables[] = {
 constexpr std::string_view variables_with_effect =
     "NODENAME USE_LONGNAME NODE_PORT NODE_IP_ADDRESS DIST_PORT CONFIG_FILE CONFIG_FILES "
     "ADVANCED_CONFIG_FILE CONF_ENV_FILE MNESIA_BASE MNESIA_DIR LOG_BASE LOGS ERLANG_COOKIE "
-    "DEFAULT_USER DEFAULT_PASS DEFAULT_VHOST";
-
-std::vector<std::string> matching_paths(const std::string& pattern) {
-  glob_t found{};
-  ::glob(pattern.c_str(), 0, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
-  return paths;
-}
+    "DEFAULT_USER DEFAULT_PASS DEFAULT_VHOST ENABLED_PLUGINS_FILE";
 
 // Such a file may hold security settings, so it is not passed over.
 Status refuse_erlang_terms(const std::string& path) {
@@ -149,6 +141,20 @@ Status choose_folders(const Environment& environment, bool detached, Settings& s
   return {};
 }
 
+Status report_idle_plugins(const Environment& environment, Settings& settings) {
+  const auto names = read_plugins(environment);
+  if (!names) return names.error();
+  std::vector<std::string> idle;
+  for (const std::string& name : *names) {
+    const Plugin* plugin = find_plugin(name);
+    if (plugin == nullptr || plugin->support != Plugin::Support::always_on) idle.push_back(name);
+  }
+  if (idle.empty()) return {};
+  settings.notices.push_back(fmt::format("{}: not available in this version of Warren: {}",
+                                         plugins_file(environment), joined(idle, ", ")));
+  return {};
+}
+
 void report_idle_variables(const Environment& environment, Settings& settings) {
   constexpr std::string_view prefix = "RABBITMQ_";
   const auto known = split(variables_with_effect, ' ');
@@ -180,6 +186,7 @@ Result<Settings> load_settings(const Environment& environment, bool detached) {
   WARREN_TRY(apply_files(environment, settings));
   WARREN_TRY(apply_port_variables(environment, settings));
   WARREN_TRY(choose_folders(environment, detached, settings));
+  WARREN_TRY(report_idle_plugins(environment, settings));
   report_idle_variables(environment, settings);
   return settings;
 }

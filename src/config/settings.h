@@ -9,7 +9,10 @@
 #include "base/log.h"
 #include "base/result.h"
 #include "config/environment.h"
+#include "config/formation.h"
 #include "config/node_name.h"
+#include "config/watermarks.h"
+#include "definitions/queue_settings.h"
 #include "runtime/listen_address.h"
 #include "session/options.h"
 
@@ -35,9 +38,14 @@ struct Settings {
   session::Options sessions;
   FirstUser first_user;
 
+  Formation formation;
   std::string data_folder;
   std::uint16_t shard_count = 1;
   std::optional<std::uint64_t> message_memory_bytes;  // For all shards together.
+  Watermarks watermarks;
+  std::optional<std::uint64_t> total_memory_bytes;  // In place of what the system says.
+  definitions::Locator default_locator = definitions::Locator::client_local;
+  std::string definitions_path;  // A file or folder to import at each start; empty for none.
 
   std::optional<log::Level> log_level;
   std::string log_folder;

@@ -35,6 +35,14 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+Result<std::string_view> without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  if (text.find('\0') != std::string_view::npos) {
+    return Error{"it is not UTF-8 text; if it is UTF-16, save it as UTF-8"};
+  }
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
@@ -78,9 +86,10 @@ Result<std::uint16_t> parse_port(std::string_view text) {
 
 Result<std::uint64_t> parse_bytes(std::string_view text) {
   static constexpr std::pair<std::string_view, std::uint64_t> units[] = {
-      {"", 1},          {"k", 1 << 10},        {"kib", 1 << 10},  {"kb", 1'000},
-      {"m", 1 << 20},   {"mib", 1 << 20},      {"mb", 1'000'000}, {"g", 1 << 30},
-      {"gib", 1 << 30}, {"gb", 1'000'000'000},
+      {"", 1},          {"k", 1 << 10},        {"kib", 1 << 10},    {"kb", 1'000},
+      {"m", 1 << 20},   {"mib", 1 << 20},      {"mb", 1'000'000},   {"g", 1 << 30},
+      {"gib", 1 << 30}, {"gb", 1'000'000'000}, {"ki", 1 << 10},     {"mi", 1 << 20},
+      {"gi", 1 << 30},  {"ti", 1ULL << 40},    {"tib", 1ULL << 40}, {"tb", 1'000'000'000'000},
   };
   const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
   const std::string unit = lower_case(trimmed(text.substr(digits.size())));
@@ -90,6 +99,13 @@ Result<std::uint64_t> parse_bytes(std::string_view text) {
     if (count) return *count * bytes;
   }
   return Error{fmt::format("'{}' is not a size such as 1048576, 512MiB or 2GB", text)};
+}
+
+Result<double> parse_ratio(std::string_view text, double most) {
+  double ratio = 0;
+  const auto read = std::from_chars(text.begin(), text.end(), ratio);
+  if (read.ec == std::errc{} && read.ptr == text.end() && ratio >= 0 && ratio <= most) return ratio;
+  return Error{fmt::format("'{}' is not a number from 0 to {}, such as 0.5", text, most)};
 }
 
 Result<bool> parse_bool(std::string_view text) {

@@ -1,12 +1,16 @@
 #include "server/app.h"
 
 #include <algorithm>
-#include <future>
 #include <numeric>
 
+#include "admin/import.h"
 #include "admin/operations.h"
+#include "admin/peers.h"
+#include "admin/pids.h"
 #include "definitions/planner.h"
+#include "oversight/bulletins.h"
 #include "runtime/entropy.h"
+#include "server/app_steps.h"
 
 namespace warren::server {
 namespace {
@@ -38,6 +42,7 @@ App::App(const config::Settings& settings, std::function<void()> wake)
     : settings_(settings),
       wake_(std::move(wake)),
       admitting_(settings.shard_count),
+      drained_(settings.shard_count),
       shards_(settings.shard_count) {
   for (std::uint16_t index = 0; index < settings.shard_count; ++index) {
     shard_indexes_.push_back(ShardIndex{index});
@@ -55,6 +60,13 @@ Result<std::unique_ptr<App>> App::start(const config::Settings& settings, io::Fi
   auto first = first_definitions_of(settings.first_user);
   if (!first) return first.error();
   app->first_definitions_ = std::move(*first);
+  if (!settings.definitions_path.empty()) {
+    auto import = admin::load_definitions(settings.definitions_path, settings.first_user.vhost);
+    if (!import) return Error{"load_definitions: " + import.error().message};
+    app->boot_import_ = std::move(*import);
+    app->imported_.reset();
+    app->first_definitions_.clear();  // As in RabbitMQ, the file replaces the default user.
+  }
 
   const auto id =
       controller::Controller::identify(files, settings.node.full, runtime::secure_random_number());
@@ -72,30 +84,6 @@ Result<std::unique_ptr<App>> App::start(const config::Settings& settings, io::Fi
         return self->shards_[raw(index)]->accept(stream);
       });
   return app;
-}
-
-// Runs the step on all the loops at once. Empty unless each has finished in time.
-template <class T>
-std::optional<std::vector<T>> App::run_on(const std::vector<ShardIndex>& loops, Duration patience,
-                                          Step<T> step) {
-  std::vector<std::future<T>> futures;
-  for (const ShardIndex index : loops) {
-    const auto promise = std::make_shared<std::promise<T>>();
-    futures.push_back(promise->get_future());
-    loops_->loop(index).post(
-        [=] { step(index, [promise](T result) { promise->set_value(std::move(result)); }); });
-  }
-  const Instant deadline = std::chrono::steady_clock::now() + patience;
-  std::vector<T> results;
-  for (std::future<T>& future : futures) {
-    if (future.wait_until(deadline) != std::future_status::ready) return std::nullopt;
-    try {
-      results.push_back(future.get());
-    } catch (const std::future_error&) {
-      return std::nullopt;  // The step dropped `done`, as one does after a disk failure.
-    }
-  }
-  return results;
 }
 
 Status App::open_actors() {
@@ -118,7 +106,8 @@ Status App::open_controller() {
        .host = settings_.node.host,
        .port = settings_.peer_listener.port,
        .shard_count = settings_.shard_count,
-       .on_disk_failed = [this](const Error& error) { on_disk_failed(error); }});
+       .on_disk_failed = [this](const Error& error) { on_disk_failed(error); },
+       .on_notice = [this](const controller::Notice& notice) { on_notice(notice); }});
   if (!opened) return opened.error();
   controller_ = opened->get();
   loop.host(std::move(*opened));
@@ -130,7 +119,8 @@ Status App::open_shard(ShardIndex index) {
                               .index = index,
                               .shard_count = settings_.shard_count,
                               .sessions = settings_.sessions,
-                              .first_definitions = first_definitions_};
+                              .first_definitions = first_definitions_,
+                              .default_locator = settings_.default_locator};
   if (const auto& total = settings_.message_memory_bytes) {
     options.store.memory_bytes_max = *total / settings_.shard_count;
   }
@@ -145,6 +135,12 @@ Status App::open_shard(ShardIndex index) {
 void App::on_admitting(ShardIndex shard, bool admitting) {
   const std::lock_guard lock(mutex_);
   admitting_[raw(shard)] = admitting;
+  wake_();
+}
+
+void App::on_drained(ShardIndex shard, bool drained) {
+  const std::lock_guard lock(mutex_);
+  drained_[raw(shard)] = drained;
   wake_();
 }
 
@@ -163,34 +159,84 @@ Status App::refresh() {
   WARREN_TRY(disk_health());
   std::unique_lock lock(mutex_);
   const bool admitting = std::count(admitting_.begin(), admitting_.end(), false) == 0;
+  const bool serving = std::equal(admitting_.begin(), admitting_.end(), drained_.begin(),
+                                  [](bool admits, bool drained) { return admits || drained; });
   lock.unlock();
-  if (admitting == (phase_ == admin::Phase::serving)) return {};
+  if (!serving && is_witnessing()) {
+    phase_ = admin::Phase::witnessing;
+    return {};
+  }
+  if (phase_ == admin::Phase::starting) {
+    const Result<bool> loaded = serving ? load_definitions() : false;
+    if (!loaded) return loaded.error();
+    if (!*loaded) return {};
+  }
   if (admitting) {
     WARREN_TRY(listener_->open());
   } else {
     listener_->close();
   }
-  phase_ = admitting ? admin::Phase::serving : admin::Phase::paused;
+  phase_ = serving ? admin::Phase::serving : admin::Phase::paused;
   return {};
 }
 
-std::optional<controller::ClusterStatus> App::cluster_status() {
-  auto results = run_on<controller::ClusterStatus>(
-      {control_shard}, step_patience,
-      [this](ShardIndex, const auto& done) { done(controller_->status()); });
-  if (!results) return std::nullopt;
-  return std::move(results->front());
+// Returns whether that is done.
+Result<bool> App::load_definitions() {
+  if (boot_import_) {
+    loops_->loop(ShardIndex{0}).post([this, import = *std::exchange(boot_import_, {})] {
+      shards_.front()->registry().submit(import, [this](const registry::Outcome& outcome) {
+        const std::lock_guard lock(mutex_);
+        imported_ = outcome ? Status{} : Error{"load_definitions: " + outcome.error().text};
+        wake_();
+      });
+    });
+  }
+  const std::lock_guard lock(mutex_);
+  if (imported_) WARREN_TRY(*imported_);
+  return imported_.has_value();
+}
+
+void App::set_alarms(oversight::Alarms alarms) {
+  if (std::exchange(alarms_, alarms) == alarms) return;
+  loops_->loop(ShardIndex{0}).post([this, alarms] {
+    shards_.front()->bulletins().set_alarms(alarms);
+  });
+}
+
+admin::Overview App::overview() {
+  auto results = run_on<admin::Overview>({ShardIndex{0}}, 2s, [this](ShardIndex, const auto& done) {
+    shard::Shard& first = *shards_.front();
+    admin::Overview overview{.cluster_name = std::string(session::cluster_name(
+                                 first.registry().catalog(), settings_.sessions)),
+                             .is_drained = first.view().is_drained(controller_->self().node)};
+    for (const auto& [node, alarms] : first.bulletins().alarms()) {
+      overview.alarms[admin::node_name(node, first.view())] = alarms;
+    }
+    done(std::move(overview));
+  });
+  return results ? std::move(results->front()) : admin::Overview{};
 }
 
 runtime::Loop& App::loop_for(const admin::Call& call) {
-  return loops_->loop(call.request.op == admin::Op::admit_node ? control_shard : ShardIndex{0});
+  using enum admin::Op;
+  const admin::Op op = call.request.op;
+  return loops_->loop(admin::changes_membership(op) || op == drain || op == revive ? control_shard
+                                                                                   : ShardIndex{0});
 }
 
 void App::carry_out(const std::shared_ptr<admin::Call>& call) {
   loop_for(*call).post([this, call] {
-    if (call->request.op == admin::Op::admit_node) return admin::admit(*controller_, call);
+    if (admin::changes_membership(call->request.op)) return change_membership(call);
+    if (call->request.op == admin::Op::drain || call->request.op == admin::Op::revive) {
+      return controller_->set_drained(
+          controller_->self().node, call->request.op == admin::Op::drain,
+          [call](const Status& set) {
+            call->answer(set ? admin::success() : admin::Refusal{.message = set.error().message});
+          });
+    }
     shard::Shard& first = *shards_.front();
-    admin::carry_out({first.registry(), first.gateway(), first.view()}, call);
+    admin::carry_out(
+        {first.registry(), first.gateway(), first.view(), first, controller_->self().node}, call);
   });
 }
 

@@ -30,8 +30,18 @@ class App final : private shard::ShardListener {
   // Opens or closes the AMQP port, as the shards want it. After an error the app cannot go on.
   Status refresh();
   admin::Phase phase() const { return phase_; }
-  // Empty if the controller is too busy to answer.
+  NodeId id() const { return controller_->self().node; }
+  // These three are empty if a loop is too busy to answer.
   std::optional<controller::ClusterStatus> cluster_status();
+  std::optional<admin::StopRisks> stop_risks();
+  std::optional<std::string> definitions_if_alone();
+  // Once there is one, the app must be stopped.
+  std::optional<controller::Notice> notice();
+  // Answers the changes of membership that the shards have followed. Returns whether that was all.
+  bool answer_settled();
+  // Empty if the first shard is too busy to answer.
+  admin::Overview overview();
+  void set_alarms(oversight::Alarms alarms);
 
   // The call then belongs to one of the loops.
   void carry_out(const std::shared_ptr<admin::Call>& call);
@@ -41,6 +51,14 @@ class App final : private shard::ShardListener {
   Result<std::uint64_t> stop();
 
  private:
+  // A change of membership that the controller has made.
+  struct Settling {
+    std::shared_ptr<admin::Call> call;
+    Instant give_up_at;
+    std::uint32_t generation = 0;
+    std::optional<NodeId> forgotten;
+  };
+
   template <class T>
   using Step = std::function<void(ShardIndex, std::function<void(T)> done)>;
   template <class T>
@@ -53,8 +71,18 @@ class App final : private shard::ShardListener {
   std::uint64_t messages_held(ShardIndex index);
   runtime::Loop& loop_for(const admin::Call& call);
   Status disk_health();
+  Result<bool> load_definitions();
+
+  // app_membership.cpp
+  template <class T>
+  std::optional<T> look_at(ShardIndex loop, std::function<T()> look);
+  bool is_witnessing();
+  void on_notice(const controller::Notice& notice);
+  void change_membership(const std::shared_ptr<admin::Call>& call);
+  bool has_settled(const Settling& change);
 
   void on_admitting(ShardIndex shard, bool admitting) override;
+  void on_drained(ShardIndex shard, bool drained) override;
   void on_disk_failed(const Error& error) override;
 
   const config::Settings& settings_;
@@ -62,10 +90,16 @@ class App final : private shard::ShardListener {
   std::vector<ShardIndex> shard_indexes_;
   std::vector<definitions::Request> first_definitions_;
   admin::Phase phase_ = admin::Phase::starting;
+  oversight::Alarms alarms_;
+  std::optional<definitions::Import> boot_import_;  // Until it is submitted.
 
-  std::mutex mutex_;  // For the two members below, which the loops write.
+  std::mutex mutex_;  // For the members of this block, which the loops write.
   std::vector<bool> admitting_;
+  std::vector<bool> drained_;
+  std::optional<Status> imported_ = Status{};  // Empty while `load_definitions` is not done.
   Status disk_health_;
+  std::optional<controller::Notice> notice_;
+  std::vector<Settling> settling_;
 
   // Each is owned by its loop, and used only there.
   controller::Controller* controller_ = nullptr;

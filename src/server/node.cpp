@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "admin/health.h"
 #include "base/log.h"
 #include "config/cookie.h"
 #include "config/text.h"
@@ -16,6 +17,8 @@ using admin::Refusal;
 
 // A wait that is shorter than this is not worth a word.
 constexpr Duration explanation_interval = 2s;
+// How soon the node looks again at what nothing wakes it for, while somebody is waiting.
+constexpr Duration poll_interval = 10ms;
 
 Instant time_now() {
   return std::chrono::steady_clock::now();
@@ -23,15 +26,6 @@ Instant time_now() {
 
 admin::Reply reply_of(const Status& status) {
   return status ? admin::success() : Refusal{Failure::unavailable, status.error().message};
-}
-
-std::string explanation_of(Phase phase, const controller::ClusterStatus& cluster) {
-  if (phase == Phase::serving) return "";
-  if (phase == Phase::stopped) return "the broker is stopped; start_app starts it";
-  if (cluster.has_majority) return "it is catching up with the cluster";
-  if (cluster.waiting_for.empty()) return "it is waiting for the cluster to elect a leader";
-  return fmt::format("it is waiting for {}; it serves again once most voters are up and in reach",
-                     config::joined(cluster.waiting_for, ", "));
 }
 
 std::string describe_listeners(const config::Settings& settings) {
@@ -55,7 +49,11 @@ Status Node::run() {
   WARREN_TRY(open());
   WARREN_TRY(start_app());
   while (!ending_) {
-    inbox_.run_tasks(std::min({expire_calls(), explain_at_, time_now() + 1h}));
+    inbox_.run_tasks(
+        std::min({expire_calls(), explain_at_, look_at_app_at_, resource_watch_.next()}));
+    resource_watch_.refresh(time_now());
+    if (app_) app_->set_alarms(resource_watch_.resources().alarms());
+    follow_formation();
     follow_app();
     if (time_now() >= explain_at_) explain_wait();
   }
@@ -104,54 +102,81 @@ Status Node::open() {
 }
 
 Status Node::start_app() {
-  if (app_) return {};
+  if (is_started()) return {};
+  if (!settings_.formation.is_wanted() || !folder_->is_blank()) return open_app();
+  formation_.emplace(environment_, settings_, [this] { inbox_.post([] {}); });
+  explain_at_ = time_now() + explanation_interval;
+  return {};
+}
+
+Status Node::open_app() {
   auto app = App::start(settings_, folder_->files(), *peer_port_, [this] { inbox_.post([] {}); });
   if (!app) return app.error();
   app_ = std::move(*app);
+  holdings_.reset();
+  stopped_because_.clear();
   explain_at_ = time_now() + explanation_interval;
+  look_at_app_at_ = time_now();
   last_explanation_.clear();
   return {};
 }
 
 Status Node::stop_app() {
+  formation_.reset();
+  explain_at_ = never;
+  answer_waiters(Refusal{Failure::unavailable, "the broker was stopped before it served"});
   if (!app_) return {};
   const std::unique_ptr<App> app = std::move(app_);
-  explain_at_ = never;
   handed_over_.clear();
-  messages_at_stop_.reset();
-  answer_waiters(Refusal{Failure::unavailable, "the broker was stopped before it served"});
   log::info("stopping the broker");
+  const bool may_join = !ending_ && app->phase() != Phase::starting;
+  auto definitions = may_join ? app->definitions_if_alone() : std::nullopt;
   const auto messages = app->stop();
   if (!messages) return messages.error();
-  if (app->phase() != Phase::starting) messages_at_stop_ = *messages;
+  if (definitions) holdings_ = Holdings{*messages, std::move(*definitions)};
   log::info("the broker has stopped");
   return {};
 }
 
+void Node::abandon_app(const Error& error, bool stays) {
+  answer_waiters(reply_of(error));
+  app_.reset();
+  explain_at_ = never;
+  handed_over_.clear();
+  stopped_because_ = error.message;
+  if (stays) {
+    log::error("the broker is stopped: {}", error.message);
+  } else {
+    ending_ = error;
+  }
+}
+
 void Node::follow_app() {
+  look_at_app_at_ = never;
   if (!app_ || ending_) return;
+  if (const auto notice = app_->notice()) return yield(*notice);
   const Phase before = app_->phase();
   if (const Status refreshed = app_->refresh(); !refreshed) {
-    answer_waiters(reply_of(refreshed));
-    app_.reset();
-    explain_at_ = never;
-    handed_over_.clear();
-    messages_at_stop_.reset();
-    if (started_by_command_ && before == Phase::starting) {
-      log::error("start_app failed: {}", refreshed.error().message);
-    } else {
-      ending_ = refreshed;
-    }
-    return;
+    return abandon_app(refreshed.error(), started_by_command_ && before == Phase::starting);
   }
-  if (app_->phase() == Phase::serving) answer_waiters(admin::success());
-  if (app_->phase() == before) return;
-  if (app_->phase() == Phase::paused) return explain_wait();
+  const Phase phase = app_->phase();
+  if (phase == Phase::serving || phase == Phase::witnessing) answer_waiters(admin::success());
+  if (!app_->answer_settled() || !waiters_.empty() || (on_booted_ && phase == Phase::starting)) {
+    look_at_app_at_ = time_now() + poll_interval;
+  }
+  if (phase == before) return;
+  if (phase == Phase::paused) return explain_wait();
 
   explain_at_ = never;
   last_explanation_.clear();
-  const std::string news =
-      fmt::format("{} serves AMQP on {}", settings_.node.full, describe_listeners(settings_));
+  std::string news = settings_.node.full;
+  if (phase == Phase::witnessing) {
+    news += " votes as a witness, and takes no clients";
+  } else if (app_->overview().is_drained) {
+    news += " runs, but is drained; revive lets clients in";
+  } else {
+    news += " serves AMQP on " + describe_listeners(settings_);
+  }
   log::info("{}", news);
   if (const auto tell = std::exchange(on_booted_, nullptr)) tell(news);
 }
@@ -191,8 +216,15 @@ Instant Node::expire_calls() {
 void Node::on_request(const std::string& text, runtime::AdminReply reply) {
   auto request = admin::decode_request(text);
   if (!request) return reply(admin::encode_reply(request.error()));
+  if (const auto named = complete_member_name(*request, environment_); !named) {
+    return reply(admin::encode_reply(named.error()));
+  }
   const auto call = std::make_shared<admin::Call>(std::move(*request), std::move(reply));
-  if (call->request.node == settings_.node.full) return handle(call);
+  // DNS gives a node the addresses of its peers, but not their names.
+  const std::string& wanted = call->request.node;
+  const bool is_by_address =
+      call->request.op == Op::seek_cluster && wanted.find('@') == std::string::npos;
+  if (wanted == settings_.node.full || is_by_address) return handle(call);
   call->answer(Refusal{Failure::unavailable,
                        fmt::format("cannot reach node {}: the node on that port is {}",
                                    call->request.node, settings_.node.full),
@@ -201,19 +233,31 @@ void Node::on_request(const std::string& text, runtime::AdminReply reply) {
 
 void Node::handle(const CallPointer& call) {
   const Instant deadline = time_now() + call->request.timeout;
+  if (const Op op = call->request.op; admin::command_of(op).topic == admin::Topic::health) {
+    return call->answer(op == Op::set_memory_watermark || op == Op::set_disk_free_limit
+                            ? resource_watch_.set_watermark(call->request)
+                            : admin::check_health(call->request, settings_, report()));
+  }
+  if (is_forcing(call->request)) return force(call, deadline);
   switch (call->request.op) {
     case Op::ping:
       return call->answer(admin::success("Ping succeeded"));
     case Op::status:
       return call->answer(admin::status_reply(settings_, report()));
-    case Op::cluster_status:
-      return call->answer(admin::cluster_status_reply(settings_, report()));
+    case Op::cluster_status: {
+      admin::NodeReport own = report();
+      if (own.phase == Phase::serving) own.risks = app_->stop_risks();
+      own.set_aside = folder_->set_aside();
+      return call->answer(admin::cluster_status_reply(settings_, own));
+    }
+    case Op::seek_cluster:
+      return call->answer(admin::prospect_reply(settings_, folder_->is_blank()));
     case Op::start_app:
-      started_by_command_ |= !app_;
+      started_by_command_ |= !is_started();
       if (const Status started = start_app(); !started) return call->answer(reply_of(started));
       return waiters_.push_back({deadline, call});
     case Op::await_startup:
-      if (!app_) return call->answer(not_serving());
+      if (!is_started()) return call->answer(not_serving());
       return waiters_.push_back({deadline, call});
     case Op::stop_app:
       return call->answer(reply_of(stop_app()));
@@ -222,61 +266,28 @@ void Node::handle(const CallPointer& call) {
       request_stop();
       return stoppers_.push_back(call);
     case Op::join_cluster:
-      return call->answer(join_cluster(call->request));
+    case Op::reset:
+    case Op::force_reset:
+    case Op::change_cluster_node_type:
+      return call->answer(change_stopped_node(call->request));
     default:
-      if (!app_ || app_->phase() != Phase::serving) {
-        Refusal refusal = not_serving();
-        if (!app_ && call->request.op != Op::admit_node) refusal.failure = Failure::usage;
-        return call->answer(refusal);
-      }
-      handed_over_.push_back({deadline, call});
-      return app_->carry_out(call);
+      return hand_over(call, deadline);
   }
 }
 
-admin::Reply Node::join_cluster(const admin::Request& request) {
-  if (app_) return Refusal{Failure::usage, "the broker must be stopped first; stop_app stops it"};
-  const auto member = config::parse_node_name(request["member"], environment_);
-  if (!member) return Refusal{Failure::bad_data, member.error().message};
-  if (member->full == settings_.node.full) {
-    return Refusal{Failure::conflict, "a node cannot join itself"};
+void Node::hand_over(const CallPointer& call, Instant deadline) {
+  const Op op = call->request.op;
+  const Phase phase = app_ ? app_->phase() : Phase::stopped;
+  if (phase == Phase::serving || (phase == Phase::witnessing && op == Op::admit_node)) {
+    handed_over_.push_back({deadline, call});
+    return app_->carry_out(call);
   }
-  const auto members = controller::Controller::stored_members(folder_->files());
-  if (!members) return reply_of(members.error());
-  std::vector<std::string> others;
-  for (const controller::Member& known : *members) {
-    if (known.name == member->full) {
-      return admin::success("The node is already a member of this cluster");
-    }
-    if (known.name != settings_.node.full) others.push_back(known.name);
+  Refusal refusal = not_serving();
+  if (!is_started() && op != Op::admit_node) refusal.failure = Failure::usage;
+  if (op == Op::forget_cluster_node && phase != Phase::witnessing) {
+    refusal.message += ". With --offline, this node forgets the other and goes on by force";
   }
-  if (!others.empty()) {
-    return Refusal{Failure::conflict,
-                   fmt::format("{} belongs to another cluster, with {}", settings_.node.full,
-                               config::joined(others, ", "))};
-  }
-  if (!messages_at_stop_) {
-    return Refusal{Failure::conflict,
-                   "the node may hold messages; run start_app and stop_app first"};
-  }
-  if (*messages_at_stop_ > 0) {
-    return Refusal{Failure::conflict,
-                   fmt::format("{} holds {} messages, which joining would leave behind; run "
-                               "start_app, and consume or purge them first",
-                               settings_.node.full, *messages_at_stop_)};
-  }
-
-  const auto invitation = admin::ask_to_join(environment_, settings_, *member);
-  if (!invitation) return invitation.error();
-  const auto aside = folder_->start_over(*invitation);
-  if (!aside) {
-    ending_ = aside.error();  // Only a new boot can tell which files are the current ones.
-    return reply_of(aside.error());
-  }
-  const std::string news = fmt::format(
-      "Joined the cluster of {}. This node's earlier data is kept in {}", member->full, *aside);
-  log::info("{}", news);
-  return admin::success(news);
+  call->answer(refusal);
 }
 
 void Node::answer_waiters(const admin::Reply& reply) {
@@ -285,24 +296,38 @@ void Node::answer_waiters(const admin::Reply& reply) {
 
 admin::NodeReport Node::report() {
   admin::NodeReport report{.phase = app_ ? app_->phase() : Phase::stopped,
-                           .uptime = time_now() - born_};
+                           .uptime = time_now() - born_,
+                           .resources = resource_watch_.resources()};
   if (app_) {
+    report.overview = app_->overview();
     auto cluster = app_->cluster_status();
     if (!cluster) {
       report.explanation = "its controller does not answer";
       return report;
     }
     report.cluster = std::move(*cluster);
-  } else if (auto members = controller::Controller::stored_members(folder_->files())) {
-    report.cluster.members = std::move(*members);
+    // Clients are kept for a few seconds after the lease has run out, but are not served.
+    if (report.phase == Phase::serving && !report.cluster.has_lease) report.phase = Phase::paused;
+    report.explanation = admin::explain(settings_.node.full, report.phase, report.cluster);
+  } else if (formation_) {
+    report.phase = Phase::starting;
+    report.explanation = formation_->obstacle();
+  } else {
+    if (auto members = controller::Controller::stored_members(folder_->files())) {
+      report.cluster.members = std::move(*members);
+    }
+    report.explanation =
+        stopped_because_.empty() ? "the broker is stopped; start_app starts it" : stopped_because_;
   }
-  report.explanation = explanation_of(report.phase, report.cluster);
   return report;
 }
 
 Refusal Node::not_serving() {
+  const admin::NodeReport own = report();
+  const bool is_witness = own.phase == Phase::witnessing && own.explanation.empty();
   return {Failure::unavailable,
-          fmt::format("{} is not serving: {}", settings_.node.full, report().explanation)};
+          fmt::format("{} is not serving: {}", settings_.node.full,
+                      is_witness ? "it is a witness; ask another node" : own.explanation)};
 }
 
 }  // namespace warren::server

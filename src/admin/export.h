@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "definitions/catalog.h"
+
+namespace warren::admin {
+
+// RabbitMQ's definitions file, as JSON text: everything but exclusive queues, their bindings and
+// the standard exchanges. It holds password hashes.
+std::string export_definitions(const definitions::Catalog& catalog);
+
+}  // namespace warren::admin

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "admin/json.h"
+#include "definitions/request.h"
+
+namespace warren::admin {
+
+inline constexpr std::size_t definitions_bytes_max = 64 << 20;
+
+// Reads RabbitMQ's definitions file. Entries without a vhost go to `vhost`. An error names the line
+// or the entry; whether the entries fit together is for the planner to say.
+Result<definitions::Import> read_definitions(std::string_view text, const std::string& vhost);
+// The same for a file, or for all of a folder's *.json files as one.
+Result<definitions::Import> load_definitions(const std::string& path, const std::string& vhost);
+
+// The change that a runtime parameter stands for, or why Warren cannot honour it.
+Result<definitions::Import::Change> read_parameter(const std::string& vhost,
+                                                   std::string_view component,
+                                                   const std::string& name,
+                                                   const json::value& value);
+
+}  // namespace warren::admin
