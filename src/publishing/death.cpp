@@ -70,26 +70,37 @@ amqp::Value history_with(const MessageView& message, const Scan& scan, const Dea
   return amqp::Value::array(entries);
 }
 
+bool is_outdated(std::string_view key, bool is_first_death, const Death& death) {
+  const auto is_part_of = [key](std::string_view prefix) {
+    if (!key.starts_with(prefix)) return false;
+    const std::string_view part = key.substr(prefix.size());
+    return part == "exchange" || part == "queue" || part == "reason";
+  };
+  return key == "x-death" || is_part_of("x-last-death-") ||
+         (is_first_death && is_part_of("x-first-death-")) ||
+         (death.replaces_keys && (key == "CC" || key == "BCC"));
+}
+
 }  // namespace
 
 std::string record_death(const MessageView& message, const Scan& scan, const Death& death) {
   amqp::Properties properties = scan.properties();
   const amqp::TableView old_headers = properties.headers.value_or(amqp::TableView());
   const amqp::ArrayView deaths = deaths_in(old_headers);
-  amqp::Table headers(old_headers);
-  headers.set("x-death", history_with(message, scan, death, deaths));
+  // One pass, since each `set` would rebuild the table.
+  amqp::Table headers;
+  for (const amqp::FieldView& field : old_headers) {
+    if (!is_outdated(field.key, deaths.empty(), death)) headers.append(field.key, field.value);
+  }
+  headers.append("x-death", history_with(message, scan, death, deaths));
   if (deaths.empty()) {
-    headers.set("x-first-death-exchange", message.exchange);
-    headers.set("x-first-death-queue", death.queue);
-    headers.set("x-first-death-reason", reason_name(death.reason));
+    headers.append("x-first-death-exchange", message.exchange);
+    headers.append("x-first-death-queue", death.queue);
+    headers.append("x-first-death-reason", reason_name(death.reason));
   }
-  headers.set("x-last-death-exchange", message.exchange);
-  headers.set("x-last-death-queue", death.queue);
-  headers.set("x-last-death-reason", reason_name(death.reason));
-  if (death.replaces_keys) {
-    headers.erase("CC");
-    headers.erase("BCC");
-  }
+  headers.append("x-last-death-exchange", message.exchange);
+  headers.append("x-last-death-queue", death.queue);
+  headers.append("x-last-death-reason", reason_name(death.reason));
   properties.headers = headers.view();
   properties.expiration.reset();
   return stored_form(properties);
