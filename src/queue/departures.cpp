@@ -7,6 +7,9 @@ namespace {
 
 constexpr std::uint64_t in_flight_bytes_max = 4 << 20;
 constexpr std::uint64_t part_overhead_bytes = 512;
+// About what its history adds. Counting it also keeps a turn short when many small ones die at
+// once.
+constexpr std::uint64_t message_overhead_bytes = 384;
 
 using DepartureMark = std::pair<std::uint64_t, Departure>;
 
@@ -38,6 +41,11 @@ void Departures::add(IdRange ids, Departure reason, Change& change) {
     start(ids, reason);
   }
   const MessageId marked = waiting_.back().marked;
+  // Only a mark's last value in a record counts.
+  if (!change.marked.empty() &&
+      change.marked.back().first == mark_key(MarkKind::departure, marked)) {
+    change.marked.pop_back();
+  }
   announce({marked, ids.end() - marked}, reason, change);
 }
 
@@ -66,7 +74,9 @@ bool Departures::forward_next(Change& change) {
 
   const Run run = stored->take_front(live->count);
   const Departure reason = entry.reason;
-  Part part{run.ids(), run.batch.bytes.size() + part_overhead_bytes, std::nullopt};
+  const std::uint64_t overhead_bytes =
+      part_overhead_bytes + run.batch.count * message_overhead_bytes;
+  Part part{run.ids(), run.batch.bytes.size() + overhead_bytes, std::nullopt};
   entry.ids = {run.ids().end(), entry.ids.end() - run.ids().end()};
   if (!log_.live().first_within(entry.ids)) part.finishes_mark = waiting_.pop().marked;
   in_flight_bytes_ += part.cost_bytes;
