@@ -37,6 +37,7 @@ struct Settle {
 struct Ask {
   Sequence sequence{};
   Question question{};
+  std::uint32_t count_max = 1;  // For `get`.
 };
 
 struct Consume {

@@ -81,11 +81,11 @@ void Proxy::seal_settlement() {
   send(std::move(settle));
 }
 
-void Proxy::ask(Question question, std::function<void(Answer)> done) {
+void Proxy::ask(Ask request, std::function<void(Answer)> done) {
   seal_settlement();
-  const Sequence sequence = context_.next_sequence();
-  asks_.emplace(sequence, PendingAsk{question, std::move(done)});
-  send(Ask{sequence, question});
+  request.sequence = context_.next_sequence();
+  asks_.emplace(request.sequence, PendingAsk{request, std::move(done)});
+  send(request);
 }
 
 bool Proxy::has_uncommitted() const {
@@ -167,8 +167,7 @@ void Proxy::attach() {
     for (const IdRange& ids : settle.ids) attach.held.add(ids);
     unanswered.emplace(settle.sequence, settle);
   }
-  for (const auto& [sequence, ask] : asks_)
-    unanswered.emplace(sequence, Ask{sequence, ask.question});
+  for (const auto& [sequence, ask] : asks_) unanswered.emplace(sequence, ask.request);
   for (auto& [sequence, request] : unanswered) send(std::move(request));
   context_.postbox.send(primary_, io::Protocol::to_queue, id_, token_, ToQueue{std::move(attach)});
 }
@@ -234,7 +233,8 @@ void Proxy::answer_once_deleted(PendingAsk ask, Answer answer) {
   context_.registry.submit(
       definitions::DeleteQueue{id_},
       [ask = std::move(ask), answer = std::move(answer)](const registry::Outcome& outcome) {
-        const Outcome otherwise = is_removal(ask.question) ? Outcome::undeletable : Outcome::down;
+        const Outcome otherwise =
+            is_removal(ask.request.question) ? Outcome::undeletable : Outcome::down;
         ask.done(outcome ? answer : Answer{.outcome = otherwise});
       });
 }

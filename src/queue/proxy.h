@@ -39,7 +39,7 @@ class Proxy {
   void allow(ConsumerId consumer, Credit allowance);
   void cancel(ConsumerId consumer);
   void settle(IdRange ids, Settlement settlement);
-  void ask(Question question, std::function<void(Answer)> done);
+  void ask(Ask request, std::function<void(Answer)> done);
 
   NodeId primary() const { return primary_.node; }
   bool has_uncommitted() const;
@@ -64,7 +64,7 @@ class Proxy {
     std::uint64_t token;
   };
   struct PendingAsk {
-    Question question;
+    Ask request;
     std::function<void(Answer)> done;
   };
   struct Subscription {

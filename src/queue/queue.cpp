@@ -15,6 +15,8 @@ constexpr Duration asker_deletes_within = 1s;
 // Consumers take strict turns, except through a long backlog, where that would only cost time.
 constexpr std::uint64_t strict_turns_count_max = 1024;
 constexpr std::uint64_t long_turn_messages = 32;
+// A get has no credit to bound its answer. One message may overshoot this.
+constexpr std::uint64_t get_bytes_max = 64 << 10;
 
 Instant after_millis(Instant start, std::uint64_t millis) {
   constexpr std::uint64_t century_millis = 3'155'760'000'000;
@@ -348,9 +350,9 @@ bool Queue::answer(const Waiter& waiter, Ask ask) {
     last_used_ = context_.clock.now();
     if (answer.ready > 0) {
       if (contents_.backlog().head() == nullptr || !may_hand_out()) return false;
-      answer.delivery = contents_.backlog().take(1, UINT64_MAX);
+      answer.delivery = contents_.backlog().take(ask.count_max, get_bytes_max);
       asker->held.add(answer.delivery->run.ids());
-      --answer.ready;
+      answer.ready -= answer.delivery->run.batch.count;
     }
   } else if (question == Question::measure) {
     measuring_.push_back({waiter, all_held()});

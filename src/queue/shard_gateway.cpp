@@ -35,7 +35,8 @@ void ShardGateway::cancel(ConsumerId consumer, std::function<void()> done) {
   Proxy& proxy = touch(found == context_.queue_of.end() ? definitions_log : found->second);
   proxy.cancel(consumer);
   if (done)
-    proxy.ask(Question::count, [done = std::move(done)](const Answer& /*unused*/) { done(); });
+    proxy.ask({.question = Question::count},
+              [done = std::move(done)](const Answer& /*unused*/) { done(); });
 }
 
 void ShardGateway::settle(QueueId queue, IdRange ids, Settlement settlement) {
@@ -43,7 +44,11 @@ void ShardGateway::settle(QueueId queue, IdRange ids, Settlement settlement) {
 }
 
 void ShardGateway::ask(QueueId queue, Question question, std::function<void(Answer)> done) {
-  touch(queue).ask(question, std::move(done));
+  touch(queue).ask({.question = question}, std::move(done));
+}
+
+void ShardGateway::get(QueueId queue, std::uint32_t count_max, std::function<void(Answer)> done) {
+  touch(queue).ask({.question = Question::get, .count_max = count_max}, std::move(done));
 }
 
 bool ShardGateway::has_uncommitted() const {

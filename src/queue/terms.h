@@ -78,7 +78,7 @@ struct Answer {
   std::uint64_t uncopied = 0;          // What mirrors that are catching up still lack, added up.
   std::uint64_t ready_body_bytes = 0;  // These two are for `measure`.
   std::uint64_t unacked_body_bytes = 0;
-  std::optional<Delivery> delivery;  // One message, for `get`. The asker must settle it.
+  std::optional<Delivery> delivery;  // For `get`. The asker must settle it.
 };
 
 }  // namespace warren::queue

@@ -28,6 +28,7 @@ std::size_t Channel::on_frame(const amqp::Frame& frame, std::string_view input) 
     fail(expected_method_frame(), amqp::no_method);
   } else if (const amqp::MethodId id = amqp::read_method_id(frame.payload);
              id != amqp::BasicPublish::id) {
+    if (id == amqp::BasicGet::id) deliveries_.foresee_gets(frame, input);
     on_method(id, frame.payload);
   } else {
     if (!connection_.admit_publish()) return 0;

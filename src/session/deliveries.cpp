@@ -22,7 +22,20 @@ void Deliveries::note_source(QueueId queue) {
   sources_.add(queue, channel_.hub().catalog());
 }
 
+void Deliveries::foresee_gets(const amqp::Frame& frame, std::string_view input) {
+  constexpr std::uint32_t gets_max = 128;
+  if (gets_answered_ahead_ > 0) return;
+  const std::string_view get = input.substr(0, frame.wire_bytes());
+  for (gets_in_a_row_ = 0; gets_in_a_row_ < gets_max && input.starts_with(get); ++gets_in_a_row_) {
+    input.remove_prefix(get.size());
+  }
+}
+
 Verdict Deliveries::on(const amqp::BasicGet& method) {
+  if (gets_answered_ahead_ > 0) {
+    --gets_answered_ahead_;
+    return {};
+  }
   const auto found = channel_.topology().readable_queue(method.queue);
   if (!found) return found.error();
   const QueueId id = (*found)->record.id;
@@ -33,7 +46,7 @@ Verdict Deliveries::on(const amqp::BasicGet& method) {
     hand_over(id, answer, no_ack);
     return {};
   };
-  channel_.hub().gateway.ask(id, queue::Question::get, channel_.await(then));
+  channel_.hub().gateway.get(id, gets_in_a_row_, channel_.await(then));
   return {};
 }
 
@@ -45,10 +58,14 @@ void Deliveries::hand_over(QueueId queue, const queue::Answer& answer, bool no_a
     channel_.hub().gateway.settle(queue, delivery.run.ids(), queue::Settlement::unsend);
     return channel_.await_commit(queue);
   }
-  const MessageView message = *delivery.run.batch.begin();
-  channel_.send(amqp::BasicGetOk{next_tag_, delivery.redelivered, message.exchange,
-                                 message.routing_key, wire_count(answer.ready)});
-  output.send_content(channel_.number(), message, delivery.times_returned);
+  std::uint64_t tag = next_tag_;
+  std::uint64_t ready = answer.ready + delivery.run.batch.count;
+  for (const MessageView& message : delivery.run.batch) {
+    channel_.send(amqp::BasicGetOk{tag++, delivery.redelivered, message.exchange,
+                                   message.routing_key, wire_count(--ready)});
+    output.send_content(channel_.number(), message, delivery.times_returned);
+  }
+  gets_answered_ahead_ = delivery.run.batch.count - 1;
   record(queue, delivery, std::nullopt, no_ack);
 }
 

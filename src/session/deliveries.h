@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "amqp/frame.h"
 #include "amqp/methods.h"
 #include "session/queue_set.h"
 #include "session/refusals.h"
@@ -19,6 +20,8 @@ class Deliveries {
  public:
   explicit Deliveries(Channel& channel) : channel_(channel) {}
 
+  // Comes before each basic.get. `input` starts with its frame, and holds what has arrived since.
+  void foresee_gets(const amqp::Frame& frame, std::string_view input);
   Verdict on(const amqp::BasicGet& method);
   Verdict on(const amqp::BasicAck& method);
   Verdict on(const amqp::BasicNack& method);
@@ -63,6 +66,9 @@ class Deliveries {
 
   Channel& channel_;
   std::uint64_t next_tag_ = 1;
+  // Equal gets that arrived back to back share one trip to the queue.
+  std::uint32_t gets_in_a_row_ = 1;
+  std::uint32_t gets_answered_ahead_ = 0;
   Unacked unacked_;
   std::optional<Settled> gathered_;  // Single acks in order grow this one run.
   QueueSet sources_;

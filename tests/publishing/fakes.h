@@ -181,6 +181,12 @@ class FakeGateway final : public queue::Gateway {
            std::function<void(queue::Answer)> done) override {
     answers.add([this, queue, question, done = std::move(done)] { done(answer(queue, question)); });
   }
+  void get(QueueId queue, std::uint32_t count_max,
+           std::function<void(queue::Answer)> done) override {
+    answers.add([this, queue, count_max, done = std::move(done)] {
+      done(answer(queue, queue::Question::get, count_max));
+    });
+  }
 
   bool run() {
     bool worked = answers.run();
@@ -228,13 +234,13 @@ class FakeGateway final : public queue::Gateway {
     return true;
   }
 
-  queue::Answer answer(QueueId id, queue::Question question) {
+  queue::Answer answer(QueueId id, queue::Question question, std::uint32_t count_max = 1) {
     FakeQueue& asked = queues[id];
     if (registry_.catalog().queue(id) == nullptr) return {.outcome = queue::Outcome::deleted};
     if (asked.down) return {.outcome = queue::Outcome::down};
     queue::Answer result;
     if (question == queue::Question::get && !asked.ready.empty()) {
-      result.delivery = asked.hand_out(1, 1);
+      result.delivery = asked.hand_out(count_max, UINT64_MAX);
     }
     result.ready = asked.ready.size();
     if (question == queue::Question::purge) asked.ready.clear();

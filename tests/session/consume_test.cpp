@@ -137,6 +137,17 @@ TEST_F(Consuming, ADeletedQueueCancelsItsConsumers) {
             (Texts{"queue.delete_ok", "basic.cancel"}));
 }
 
+TEST_F(Consuming, GetsSentTogetherEachGetOneAnswer) {
+  fill(q_id, 4);
+  const std::string get = frame_of(BasicGet{.queue = "q"});
+  EXPECT_EQ(say(client, get + get + get),
+            (Texts{"basic.get_ok 1", "basic.get_ok 2", "basic.get_ok 3"}));
+  EXPECT_EQ(q.ready.size(), 1);
+  EXPECT_EQ(say(client, get + get + frame_of(BasicAck{4, true}) + get),
+            (Texts{"basic.get_ok 4", "basic.get_empty", "basic.get_empty"}));
+  EXPECT_TRUE(q.held.empty());
+}
+
 TEST_F(Consuming, AGetThatOutlivesItsChannelGoesBackUnmarked) {
   fill(q_id, 1);
   gateway.answers.held = true;
