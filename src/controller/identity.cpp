@@ -45,16 +45,25 @@ Status write_identity(io::FileSystem& files, const Identity& identity) {
                           raft::first_record(identity_format, encoded(identity)));
 }
 
+Error with_way_out(const Error& damage) {
+  return {damage.message +
+          "; `rabbitmqctl force_reset` sets the data aside, and the node can then join its cluster "
+          "anew"};
+}
+
 Result<Identity> read_or_create_identity(io::FileSystem& files, const std::string& name,
                                          std::uint64_t seed) {
   auto found = read_identity(files);
-  WARREN_TRY(found);
+  if (!found) return with_way_out(found.error());
   if (std::optional<Identity>& owner = *found) {
     if (owner->name != name) {
       return Error{fmt::format("the data folder belongs to node {}, not to {}", owner->name, name)};
     }
     if (owner->is_forgotten)
-      return Error{fmt::format("{} has been forgotten by its cluster", name)};
+      return Error{fmt::format(
+          "{} has been forgotten by its cluster, and starts again only after `rabbitmqctl reset`, "
+          "or `rabbitmqctl force_reset` if its process is not running",
+          name)};
     return std::move(*owner);
   }
   Random random(seed);
@@ -112,7 +121,7 @@ Result<Boot> begin_incarnation(io::FileSystem& files, const Options& options, st
     WARREN_TRY(journal.write(first_journal(*identity, options)));
   }
   auto stored = journal.recover();
-  WARREN_TRY(stored);
+  if (!stored) return with_way_out(stored.error());
   identity->incarnation = successor(identity->incarnation);
   WARREN_TRY(write_identity(files, *identity));
   return boot_from(std::move(*identity), std::move(*stored));
@@ -123,6 +132,11 @@ Result<NodeId> Controller::identify(io::FileSystem& files, const std::string& na
   const auto identity = read_or_create_identity(files, name, seed);
   WARREN_TRY(identity);
   return identity->id;
+}
+
+bool Controller::is_blank(io::FileSystem& files) {
+  const auto found = read_identity(files);
+  return found && !*found;
 }
 
 Status Controller::accept_invitation(io::FileSystem& files, const Invitation& invitation) {

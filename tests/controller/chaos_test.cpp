@@ -23,6 +23,7 @@ class Chaos {
     for (int step = 0; step < 40; ++step) {
       disturb(random_.below(size_), random_.below(size_));
       request(random_.below(size_));
+      if (random_.one_in(3)) operate(random_.below(size_), random_.below(size_));
       world_.run_for(random_.between(0ms, random_.one_in(4) ? 4s : 30ms));
     }
     repair();
@@ -62,6 +63,23 @@ class Chaos {
     }
   }
 
+  // Most of these are refused or time out, as a hasty operator's would.
+  void operate(Machine through, Machine subject) {
+    const NodeId node = cluster_.id(subject);
+    const bool runs = world_.is_running(through);
+    if (random_.one_in(6) && !(runs && cluster_.status(through).has_majority)) {
+      static_cast<void>(cluster_.force_boot(through));
+      return;
+    }
+    if (!runs) return;
+    cluster_.call(through, [&](Controller& controller) {
+      const auto ignore = [](const Status&) {};
+      if (random_.one_in(2)) return controller.forget(node, ignore);
+      if (random_.one_in(2)) return controller.set_drained(node, random_.one_in(2), ignore);
+      controller.change_type(node, random_.one_in(2) ? NodeType::ram : NodeType::disc, ignore);
+    });
+  }
+
   void request(Machine machine) {
     if (!world_.is_running(machine)) return;
     const LogId log{random_.below(4)};
@@ -89,7 +107,13 @@ class Chaos {
     }
     world_.run_for(2500ms);  // Clean stops end.
     cluster_.start_stopped();
-    world_.run_for(6s);
+    world_.run_for(9s);  // Operators' changes end.
+    for (Machine machine = 0; machine < size_; ++machine) {
+      if (!cluster_.knows_it_is_forgotten(machine)) continue;
+      ASSERT_TRUE(cluster_.leader());
+      cluster_.join(machine, *cluster_.leader());
+      world_.run_for(2s);
+    }
   }
 
   void expect_healed() {

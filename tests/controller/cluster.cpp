@@ -53,6 +53,13 @@ void ShardSpy::on_parcel(io::Parcel parcel) {
 void ShardSpy::apply(const ViewUpdate& update) {
   EXPECT_GT(update.index, index);
   members = update.members;
+  EXPECT_GE(update.generation, generation);
+  generation = update.generation;
+  definition_holders = update.definition_holders;
+  EXPECT_FALSE(definition_holders.empty());
+  for (const NodeId holder : definition_holders) {
+    EXPECT_TRUE(member(holder) != nullptr && member(holder)->type == NodeType::disc);
+  }
   if (std::exchange(index, update.index) == 0) {
     EXPECT_EQ(member(self_.node)->incarnation, self_.incarnation);
     EXPECT_EQ(member(self_.node)->presence, Presence::up);
@@ -115,6 +122,7 @@ void Cluster::form(std::size_t size) {
 }
 
 void Cluster::start(Machine machine, std::optional<Machine> as) {
+  if (nodes_[machine].is_forgotten) return;
   const std::string node_name = name(as.value_or(machine));
   const auto node_id = Controller::identify(world_.disk(machine), node_name, random_.next());
   ASSERT_TRUE(node_id) << node_id.error().message;
@@ -123,7 +131,8 @@ void Cluster::start(Machine machine, std::optional<Machine> as) {
   auto controller =
       Controller::open(world_.environment(machine, control_shard),
                        {node_name, fakes::World::host(machine), peer_port, shard_count,
-                        [&node](const Error& error) { node.disk_failure = error; }});
+                        [&node](const Error& error) { node.disk_failure = error; },
+                        [this, machine](const Notice& notice) { on_notice(machine, notice); }});
   ASSERT_TRUE(controller) << controller.error().message;
   node = {.self = (*controller)->self(), .controller = controller->get()};
   world_.install(machine, control_shard,
@@ -136,27 +145,38 @@ void Cluster::start(Machine machine, std::optional<Machine> as) {
   }
 }
 
+void Cluster::on_notice(Machine machine, const Notice& notice) {
+  world_.after(1ms, [this, machine, notice, told = replica(machine)] {
+    if (!world_.is_running(machine) || replica(machine) != told) return;
+    world_.kill(machine);
+    ASSERT_TRUE(Controller::yield(world_.disk(machine), notice));
+    nodes_[machine].is_forgotten = notice.is_forgotten;
+    start(machine);
+  });
+}
+
 void Cluster::start_stopped() {
   for (Machine machine = 0; machine < nodes_.size(); ++machine) {
     if (!world_.is_running(machine)) start(machine);
   }
 }
 
-Result<Invitation> Cluster::invite(Machine machine, Machine through) {
+Result<Invitation> Cluster::invite(Machine machine, Machine through, NodeType type) {
   std::optional<Result<Invitation>> answer;
   world_.call(through, control_shard, [&] {
     nodes_[through].controller->admit(
-        name(machine), fakes::World::host(machine), peer_port, NodeType::disc,
-        NodeId{random_.next()}, [&answer](Result<Invitation> given) { answer = std::move(given); });
+        name(machine), fakes::World::host(machine), peer_port, type, NodeId{random_.next()},
+        [&answer](Result<Invitation> given) { answer = std::move(given); });
   });
   WARREN_CHECK(world_.run_until([&answer] { return answer.has_value(); }, 10s));
   return *answer;
 }
 
-void Cluster::join(Machine machine, Machine through) {
-  const auto invitation = invite(machine, through);
+void Cluster::join(Machine machine, Machine through, NodeType type) {
+  const auto invitation = invite(machine, through, type);
   ASSERT_TRUE(invitation) << invitation.error().message;
   world_.disk(machine).wipe();
+  nodes_[machine].is_forgotten = false;
   const auto carried = decoded<Invitation>(encoded(*invitation));
   ASSERT_TRUE(carried && Controller::accept_invitation(world_.disk(machine), *carried));
   start(machine);
@@ -183,6 +203,49 @@ void Cluster::ask(Machine machine, const ToControl& request) {
               [this, machine, request] { nodes_[machine].shards.front()->ask(request); });
 }
 
+void Cluster::call(Machine machine, const std::function<void(Controller&)>& task) {
+  world_.call(machine, control_shard, [&] { task(*nodes_[machine].controller); });
+}
+
+Status Cluster::await(Machine machine,
+                      const std::function<void(Controller&, Controller::Done)>& task) {
+  std::optional<Status> outcome;
+  call(machine, [&](Controller& controller) {
+    task(controller, [&outcome](Status given) { outcome = std::move(given); });
+  });
+  WARREN_CHECK(world_.run_until([&outcome] { return outcome.has_value(); }, 10s));
+  return *outcome;
+}
+
+Status Cluster::forget(Machine machine, Machine through) {
+  return await(through, [&](Controller& one, auto done) { one.forget(id(machine), done); });
+}
+
+Status Cluster::change_type(Machine machine, NodeType type, Machine through) {
+  return await(through,
+               [&](Controller& one, auto done) { one.change_type(id(machine), type, done); });
+}
+
+Status Cluster::force_boot(Machine machine, std::optional<NodeId> forgetting) {
+  if (!world_.is_running(machine)) {
+    return Controller::force_next_boot(world_.disk(machine), random_.next(), forgetting);
+  }
+  Status outcome;
+  call(machine, [&](Controller& controller) { outcome = controller.force_boot(forgetting); });
+  return outcome;
+}
+
+void Cluster::place(LogId log, const std::vector<Machine>& in_sync,
+                    const std::vector<Machine>& stale) {
+  const Machine primary = in_sync.front();
+  Placement next{shard(primary).version_of(log) + 1, Epoch{1}, replica(primary)};
+  for (const Machine machine : in_sync) next.in_sync.push_back(replica(machine));
+  for (const Machine machine : stale) next.stale.push_back(id(machine));
+  ask(primary, Place{{{log, next}}});
+  world_.run_for(50ms);
+  ASSERT_EQ(shard(primary).version_of(log), next.version);
+}
+
 std::optional<Machine> Cluster::leader() const {
   std::optional<Machine> found;
   for (Machine machine = 0; machine < nodes_.size(); ++machine) {
@@ -207,8 +270,9 @@ const Member& Cluster::member(Machine machine) const {
 }
 
 bool Cluster::serves(Machine machine) const {
-  return world_.is_running(machine) && shard(machine).has_lease() &&
-         member(machine).presence == Presence::up;
+  const Member* seen = find_member(newest_members_, id(machine));
+  return world_.is_running(machine) && shard(machine).has_lease() && is_current(shard(machine)) &&
+         seen != nullptr && seen->presence == Presence::up;
 }
 
 bool Cluster::all_running_serve() const {
@@ -238,17 +302,20 @@ void Cluster::check_leader(Machine machine) {
 
 void Cluster::check_view(const ShardSpy& spy) {
   const std::uint32_t sum = checksum(encoded(spy.members), checksum(encoded(spy.placements)));
-  EXPECT_EQ(view_checksums_.emplace(spy.index, sum).first->second, sum)
+  const std::pair key(spy.generation, spy.index);
+  EXPECT_EQ(view_checksums_.emplace(key, sum).first->second, sum)
       << "two views differ at index " << spy.index;
-  if (view_checksums_.rbegin()->first == spy.index) newest_members_ = spy.members;
+  if (view_checksums_.rbegin()->first == key) newest_members_ = spy.members;
 }
 
 void Cluster::check_leases() const {
   for (Machine machine = 0; machine < nodes_.size(); ++machine) {
     if (!world_.is_running(machine) || nodes_[machine].is_leaving) continue;
     for (const ShardSpy* spy : nodes_[machine].shards) {
-      if (!spy->has_lease()) continue;
-      EXPECT_NE(member(machine).presence, Presence::fenced) << name(machine) << " has a lease";
+      if (!spy->has_lease() || !is_current(*spy)) continue;
+      const Member* seen = find_member(newest_members_, id(machine));
+      EXPECT_TRUE(seen != nullptr && seen->presence != Presence::fenced)
+          << name(machine) << " has a lease";
     }
   }
 }

@@ -34,6 +34,8 @@ class ShardSpy final : public io::Actor {
   std::uint64_t version_of(LogId log) const;
 
   std::uint64_t index = 0;
+  std::uint32_t generation = 0;
+  std::vector<NodeId> definition_holders;
   std::vector<Member> members;
   std::map<LogId, Placement> placements;
   std::set<NodeId> relinked;
@@ -49,7 +51,8 @@ class ShardSpy final : public io::Actor {
 };
 
 // Controllers in a world. Whatever a test does, it fails if a term has two leaders, if two views of
-// one index differ, or if a node holds a lease while any view shows it as fenced.
+// one index differ, or if a node holds a lease while any view shows it as fenced; each
+// within a generation. A node that gets a notice yields and restarts, as the server does.
 class Cluster {
  public:
   static constexpr std::uint16_t shard_count = 2;
@@ -69,12 +72,24 @@ class Cluster {
   void start(Machine machine, std::optional<Machine> as = std::nullopt);
   void start_stopped();
   // Asks `through` to admit the node of that machine, and runs until it answers.
-  Result<Invitation> invite(Machine machine, Machine through);
-  void join(Machine machine, Machine through);
+  Result<Invitation> invite(Machine machine, Machine through, NodeType type = NodeType::disc);
+  void join(Machine machine, Machine through, NodeType type = NodeType::disc);
   // The process ends as soon as its controller has left.
   void begin_stop(Machine machine);
   void stop(Machine machine);
   void ask(Machine machine, const ToControl& request);
+  // Runs `task` as a turn of that machine's controller, now.
+  void call(Machine machine, const std::function<void(Controller&)>& task);
+  // The same, and then runs until `task` has called `done`.
+  Status await(Machine machine, const std::function<void(Controller&, Controller::Done)>& task);
+  Status forget(Machine machine, Machine through);
+  Status change_type(Machine machine, NodeType type, Machine through);
+  // Live, or on the disk of a machine that is not running.
+  Status force_boot(Machine machine, std::optional<NodeId> forgetting = std::nullopt);
+  // Runs until the log's next placement is led by the first of `in_sync`.
+  void place(LogId log, const std::vector<Machine>& in_sync,
+             const std::vector<Machine>& stale = {});
+  bool knows_it_is_forgotten(Machine machine) const { return nodes_[machine].is_forgotten; }
 
   // These two are for running machines.
   ClusterStatus status(Machine machine) const { return nodes_[machine].controller->status(); }
@@ -103,18 +118,29 @@ class Cluster {
     std::vector<ShardSpy*> shards;
     std::uint64_t leads_in_term = 0;
     bool is_leaving = false;
+    bool is_forgotten = false;
     std::optional<Error> disk_failure;
   };
 
+  bool is_current(const ShardSpy& spy) const {
+    return spy.generation == view_checksums_.rbegin()->first.first;
+  }
   void check_leader(Machine machine);
+  void on_notice(Machine machine, const Notice& notice);
 
   Random random_;
   std::vector<Node> nodes_;
   std::map<std::uint64_t, Replica> leaders_;
-  std::map<std::uint64_t, std::uint32_t> view_checksums_;
+  // By generation and index.
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint32_t> view_checksums_;
   std::vector<Member> newest_members_;
   fakes::World world_;
 };
+
+template <class T>
+std::string error_of(const Result<T>& result) {
+  return result ? "no error" : result.error().message;
+}
 
 // A request to move `log` to one replica.
 Place place_on(Replica replica, LogId log, std::uint64_t version);

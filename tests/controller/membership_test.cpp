@@ -5,11 +5,6 @@
 namespace warren::controller {
 namespace {
 
-template <class T>
-std::string error_of(const Result<T>& result) {
-  return result ? "no error" : result.error().message;
-}
-
 TEST(Membership, FiveOfSevenVoteAndAllServe) {
   Cluster cluster({.machines = 7});
   cluster.form(7);
@@ -20,15 +15,15 @@ TEST(Membership, FiveOfSevenVoteAndAllServe) {
 TEST(Membership, NameOfAMemberIsRefused) {
   Cluster cluster({});
   cluster.form(3);
-  EXPECT_EQ(error_of(cluster.invite(2, 1)), "rabbit@2 is a running member of this cluster; stop_app stops it");
+  EXPECT_EQ(error_of(cluster.invite(2, 1)),
+            "rabbit@2 is a running member of this cluster; stop_app stops it");
 }
 
 TEST(Membership, JoiningNeedsAMajority) {
   Cluster cluster({});
   cluster.form(2);
   cluster.world().kill(1);
-  EXPECT_EQ(error_of(cluster.invite(2, 0)),
-            "no majority of the cluster's voters answered in 8 s");
+  EXPECT_EQ(error_of(cluster.invite(2, 0)), "no majority of the cluster's voters answered in 8 s");
 }
 
 TEST(Membership, InterruptedJoinCostsNoMajorityAndCanBeRepeated) {
