@@ -17,6 +17,13 @@ const json::value& field_of(const json::value& object, std::string_view name) {
   return found != nullptr ? *found : missing;
 }
 
+// rabbitmqctl gives some columns as JSON within a string.
+json::value cell_of(const json::value& row, std::string_view column) {
+  const json::value& cell = field_of(row, column);
+  const bool is_quoted = column == "definition" || column == "value" || column == "limits";
+  return is_quoted ? json::value(json::serialize(cell)) : cell;
+}
+
 // Arguments, which come as [key, type, value], look like Erlang's tuples, as in RabbitMQ.
 std::string text_of(const json::value& value) {
   if (value.is_null()) return "";
@@ -55,7 +62,7 @@ std::string render_rows(const json::array& rows, const std::vector<std::string>&
   for (const json::value& row : rows) {
     std::vector<std::string> cells;
     cells.reserve(columns.size());
-    for (const std::string& column : columns) cells.push_back(text_of(field_of(row, column)));
+    for (const std::string& column : columns) cells.push_back(text_of(cell_of(row, column)));
     text += line_of(std::move(cells), style.format);
   }
   return text;
@@ -65,12 +72,7 @@ std::string render_json_rows(const json::array& rows, const std::vector<std::str
   std::string text = "[\n";
   for (const json::value& row : rows) {
     json::object chosen;
-    for (const std::string& column : columns) {
-      // rabbitmqctl gives these as JSON within a string.
-      const json::value& cell = field_of(row, column);
-      const bool is_quoted = admin::lists("definition value limits", column);
-      chosen[column] = is_quoted ? json::value(json::serialize(cell)) : cell;
-    }
+    for (const std::string& column : columns) chosen[column] = cell_of(row, column);
     text += (&row == rows.begin() ? "" : ",") + json::serialize(chosen) + '\n';
   }
   return text + "]\n";

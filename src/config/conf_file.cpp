@@ -17,6 +17,7 @@ Status read_value(std::string_view text, Entry& entry) {
     const std::string_view rest = trimmed(text.substr(closing + 1));
     if (!rest.empty() && !rest.starts_with('#')) return entry.error("text follows the quotes");
     entry.value = text.substr(1, closing - 1);
+    entry.is_single_quoted = text.front() == '\'';
     return {};
   }
   const std::string_view before_comment = text.substr(0, text.find('#'));

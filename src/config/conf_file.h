@@ -14,6 +14,7 @@ struct Entry {
   std::string key;
   std::string value;
   bool comment_touches_value = false;  // As in `pass#word`, which may not be meant as a comment.
+  bool is_single_quoted = false;
 
   Error error(std::string_view problem) const;
 };

@@ -61,19 +61,11 @@ class Draft {
 }  // namespace
 
 Planner::Plan Planner::operator()(const Import& request) const {
-  // A trial run gives every queue the same id, and the draft needs to tell them apart.
-  std::uint64_t stand_in_id = 0;
-  PlanContext context = context_;
-  context.new_queue_id = [&](const QueueRecord& queue) {
-    const QueueId id = context_.new_queue_id(queue);
-    return id != QueueId{} ? id : QueueId{++stand_in_id};
-  };
-
   Draft draft(catalog_);
   for (const Import::Entry& entry : request.entries) {
     const Catalog& catalog = draft.catalog_for(entry.change);
     if (exists_already(catalog, entry.change)) continue;
-    Plan edit = std::visit(Planner(catalog, context), entry.change);
+    Plan edit = std::visit(Planner(catalog, context_), entry.change);
     if (!edit) return precondition_failed(fmt::format("{}: {}", entry.label, edit.error().text));
     draft.add(std::move(*edit));
   }

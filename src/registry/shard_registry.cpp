@@ -25,6 +25,7 @@ bool ShardRegistry::is_current() const {
 // Clients redeclare all the time. If this catalog is everywhere, it can say that nothing changes.
 std::optional<Outcome> ShardRegistry::answer_here(const definitions::Request& request) const {
   if (!is_current() || stable_ < position_) return std::nullopt;
+  if (std::holds_alternative<definitions::Import>(request)) return std::nullopt;  // Too costly.
   const definitions::PlanContext unused{[](const auto& /*queue*/) { return QueueId{}; },
                                         [](const auto& /*queue*/, const auto& /*settings*/,
                                            NodeId) { return controller::Placement{}; }};

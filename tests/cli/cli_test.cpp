@@ -55,8 +55,8 @@ TEST(CommandLine, AMistakeIsNamed) {
       {"delete_user ann bob", Failure::usage, "too many arguments"},
       {"set_policy a b {} 1 --priority 2", Failure::usage, "given twice"},
       {"admit_node a b 1", Failure::usage, "no command"},
-      {"force_boot", Failure::unavailable, "force_boot is not available"},
-      {"join_cluster --ram a@b", Failure::unavailable, "--ram is not available"},
+      {"add_member", Failure::unavailable, "add_member is not available"},
+      {"list_queues --local", Failure::unavailable, "--local is not available"},
   };
   for (const auto& [line, failure, cause] : mistakes) {
     const auto invocation = parse_invocation(admin::words_of(line));

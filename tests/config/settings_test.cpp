@@ -68,6 +68,19 @@ TEST_F(ConfigFile, ThePortVariableMovesBothPortsAndKeepsTheInterface) {
   EXPECT_EQ(settings->peer_listener.port, 25680);
 }
 
+TEST_F(ConfigFile, PeersComeFromTheNamedBackendAndAreChecked) {
+  const std::string both =
+      "cluster_formation.classic_config.nodes.1 = rabbit@a\ncluster_formation.dns.hostname = b\n";
+  EXPECT_FALSE(load("")->formation.is_wanted());
+  EXPECT_FALSE(load(both)->formation.uses_dns());
+  EXPECT_TRUE(load(both + "cluster_formation.peer_discovery_backend = rabbit_peer_discovery_dns")
+                  ->formation.uses_dns());
+  EXPECT_THAT(error_of(load("cluster_formation.classic_config.nodes.1 = a@b@c")),
+              HasSubstr("not a node name"));
+  EXPECT_THAT(error_of(load("cluster_formation.node_type = tape")),
+              HasSubstr("disc, ram and witness"));
+}
+
 TEST_F(ConfigFile, ListsCanBeEmptiedAndAddedTo) {
   const auto settings = load(
       "listeners.tcp = none\nloopback_users.guest = false\nloopback_users.ops.team = true\n"
@@ -100,16 +113,33 @@ TEST_F(ConfigFile, AMistakeNamesItsLineAndCause) {
       {"default_pass = $(UNSET)", "UNSET is not set"},
       {"listeners.tcp.a = localhost", "not a port"},
       {"warren.message_memory = 99999999999999GB", "not a size"},
-      {"listeners.ssl.default = 5671", "security setting"},
+      {"ssl_options.versions.1 = tlsv1.1", "not one of tlsv1.2, tlsv1.3"},
+      {"ssl_options.crl_check = true", "security setting"},
+      {"ssl_options.dhfile = dh.pem", "security setting"},
+      {"auth_mechanisms.1 = GSSAPI", "security setting"},
       {"auth_backends.1 = ldap", "security setting"},
-      {"proxy_protocol = true", "security setting"},
-      {"management.load_definitions = a.json", "security setting"},
+      {"definitions.import_backend = https", "security setting"},
+      {"vm_memory_high_watermark.relative = 0,6", "from 0 to 1"},
+      {"vm_memory_high_watermark.relative = nan", "from 0 to 1"},
+      {"queue_master_locator = fewest", "not one of"},
   };
   for (const auto& [line, cause] : mistakes) {
     EXPECT_THAT(error_of(load("# first\r\n" + line)),
                 AllOf(HasSubstr("rabbitmq.conf:2: "), HasSubstr(cause)));
   }
   EXPECT_TRUE(load("auth_backends.1 = internal\nproxy_protocol = false\nlisteners.ssl = none"));
+}
+
+TEST_F(ConfigFile, ANodeMayListenForTlsAlone) {
+  const auto settings = load(
+      "listeners.tcp = none\nlisteners.ssl.default = 5671\nauth_mechanisms.1 = EXTERNAL\n"
+      "ssl_options.versions.1 = tlsv1.3\nssl_options.depth = 2");
+  ASSERT_TRUE(settings);
+  EXPECT_TRUE(settings->amqp_listeners.empty());
+  EXPECT_EQ(settings->tls_listeners.at("default").port, 5671);
+  EXPECT_THAT(settings->sessions.mechanisms, ElementsAre("EXTERNAL"));
+  EXPECT_THAT(settings->tls.versions, ElementsAre(runtime::TlsVersion::v1_3));
+  EXPECT_EQ(settings->tls.intermediates_max, 2);
 }
 
 TEST_F(ConfigFile, ErlangTermsAreNotPassedOver) {

@@ -1,0 +1,176 @@
+"""TLS on the AMQP port, and logins by certificate."""
+
+import shutil
+import socket
+import ssl
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pika
+import pytest
+from pika.credentials import ExternalCredentials
+from pika.exceptions import AMQPConnectionError, ProbableAuthenticationError
+
+from harness import PASSWORD, USER, Lab, Node, eventually
+
+TLS_PORT = 5671
+PLUGINS = ["rabbitmq_auth_mechanism_ssl"]
+BILLING = r"EMAILADDRESS=b@example.test,CN=billing,O=Example\, Inc.,C=DE"
+
+
+@dataclass
+class Certificates:
+    """Each name has a .pem and a .key file."""
+
+    folder: Path
+
+    def issue(self, name: str, subject: str, authority: str | None = None) -> None:
+        command = "openssl req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+        command += f" -out {name}.pem -keyout {name}.key"
+        if authority:
+            command += f" -CA {authority}.pem -CAkey {authority}.key"
+            command += " -addext basicConstraints=CA:FALSE"
+        words = [*command.split(), "-subj", subject]
+        subprocess.run(words, cwd=self.folder, check=True, capture_output=True)
+
+    def config(self, server: str = "server") -> str:
+        return f"""
+            listeners.ssl.default = {TLS_PORT}
+            ssl_options.cacertfile = {self.folder}/ca.pem
+            ssl_options.certfile = {self.folder}/{server}.pem
+            ssl_options.keyfile = {self.folder}/{server}.key
+            ssl_options.verify = verify_peer
+            ssl_options.fail_if_no_peer_cert = false
+            auth_mechanisms.1 = PLAIN
+            auth_mechanisms.2 = EXTERNAL
+        """.replace(
+            "  ", ""
+        )
+
+    def context(self, client: str | None = None) -> ssl.SSLContext:
+        context = ssl.create_default_context(cafile=self.folder / "ca.pem")
+        context.check_hostname = False
+        if client:
+            context.load_cert_chain(self.folder / f"{client}.pem", self.folder / f"{client}.key")
+        return context
+
+
+@pytest.fixture(scope="module")
+def certificates(tmp_path_factory: pytest.TempPathFactory) -> Certificates:
+    made = Certificates(tmp_path_factory.mktemp("certificates"))
+    made.issue("ca", "/CN=authority")
+    made.issue("other-ca", "/CN=authority")
+    made.issue("server", "/CN=server", "ca")
+    made.issue("stranger", "/CN=stranger", "ca")
+    for name, authority in [("billing", "ca"), ("outsider", "other-ca")]:
+        made.issue(name, "/C=DE/O=Example, Inc./CN=billing/emailAddress=b@example.test", authority)
+    return made
+
+
+@pytest.fixture(scope="module")
+def secure(make_lab, certificates: Certificates) -> Iterator[Node]:
+    with make_lab() as lab:
+        node = lab.start_node(certificates.config(), PLUGINS)
+        node.ctl("add_user", BILLING, "unused")
+        node.ctl("clear_password", BILLING)
+        node.ctl.permit_all(BILLING)
+        yield node
+
+
+def connect(node: Node, context: ssl.SSLContext, external: bool = True) -> pika.BlockingConnection:
+    credentials = ExternalCredentials() if external else pika.PlainCredentials(USER, PASSWORD)
+    return pika.BlockingConnection(
+        pika.ConnectionParameters(
+            node.host.address, TLS_PORT, "/", credentials, ssl_options=pika.SSLOptions(context)
+        )
+    )
+
+
+def server_name(node: Node, context: ssl.SSLContext) -> str:
+    with context.wrap_socket(socket.create_connection((node.host.address, TLS_PORT))) as stream:
+        return str((stream.getpeercert() or {})["subject"])
+
+
+@pytest.mark.threads
+def test_a_large_flow_arrives_unchanged(secure, certificates):
+    bodies = [bytes([n % 251]) * size for n, size in enumerate([1, 16_384, 700, 300_000] * 50)]
+    bodies.append(bytes(range(256)) * 30_000)
+    with connect(secure, certificates.context(), external=False) as connection:
+        channel = connection.channel()
+        queue = channel.queue_declare("", exclusive=True).method.queue
+        for body in bodies:
+            channel.basic_publish("", queue, body)
+        for body, (_, _, delivered) in zip(bodies, channel.consume(queue, auto_ack=True)):
+            assert delivered == body
+
+
+@pytest.mark.parametrize("version", ["TLSv1_2", "TLSv1_3"])
+def test_external_logs_in_as_the_distinguished_name(secure, certificates, version):
+    context = certificates.context("billing")
+    context.maximum_version = ssl.TLSVersion[version]
+    columns = ["user", "ssl", "ssl_protocol", "auth_mechanism"]
+    expected = dict(zip(columns, [BILLING, True, version.lower().replace("_", "."), "EXTERNAL"]))
+    with connect(secure, context):
+        eventually(lambda: expected in secure.ctl.json("list_connections", *columns))
+
+
+@pytest.mark.parametrize("client", [None, "stranger"])
+def test_external_needs_the_certificate_of_a_known_user(secure, certificates, client):
+    with pytest.raises(ProbableAuthenticationError, match="403.*mechanism EXTERNAL"):
+        connect(secure, certificates.context(client))
+
+
+def test_another_authoritys_certificate_fails_the_handshake(secure, certificates):
+    with pytest.raises((AMQPConnectionError, ssl.SSLError), match="ALERT"):
+        connect(secure, certificates.context("outsider"))
+
+
+def test_the_tls_listener_is_reported(secure):
+    assert (
+        secure.run("check_protocol_listener", "amqps", program="rabbitmq-diagnostics").returncode
+        == 0
+    )
+
+
+def test_a_required_certificate_and_a_common_name(lab: Lab, certificates):
+    config = certificates.config().replace("no_peer_cert = false", "no_peer_cert = true")
+    node = lab.start_node(config + "ssl_cert_login_from = common_name\n", PLUGINS)
+    node.ctl("add_user", "billing", "unused")
+    node.ctl.permit_all("billing")
+    connect(node, certificates.context("billing")).close()
+    with pytest.raises((AMQPConnectionError, ssl.SSLError), match="ALERT"):
+        connect(node, certificates.context(), external=False)
+
+
+@pytest.mark.threads
+def test_new_files_serve_new_connections_and_bad_ones_do_not(lab: Lab, certificates):
+    certificates.issue("rotating", "/CN=first", "ca")
+    node = lab.start_node(certificates.config("rotating"))
+    context = certificates.context()
+    with connect(node, context, external=False) as earlier:
+        shutil.copy(certificates.folder / "stranger.pem", certificates.folder / "rotating.pem")
+        eventually(lambda: "keeping the old TLS certificates" in node.log())
+        assert "first" in server_name(node, context)
+
+        certificates.issue("rotating", "/CN=second", "ca")
+        eventually(lambda: "second" in server_name(node, context))
+        earlier.channel().close()
+
+
+def test_a_proxys_header_comes_before_the_handshake(lab: Lab, certificates):
+    node = lab.start_node(certificates.config() + "proxy_protocol = true\n")
+    plain = socket.create_connection((node.host.address, TLS_PORT), timeout=30)
+    plain.sendall(b"PROXY TCP4 192.0.2.7 192.0.2.1 40000 5671\r\n")
+    with certificates.context().wrap_socket(plain) as stream:
+        stream.sendall(b"SMTP\0\0\0\0")
+        assert stream.recv(8) == b"AMQP\0\0\x09\x01"
+    eventually(lambda: "192.0.2.7:40000" in node.log())
+
+
+def test_a_missing_file_stops_the_boot(lab: Lab, certificates):
+    node = lab.add_node(certificates.config("missing"))
+    node.launch()
+    assert node.await_exit() != 0
+    assert f"cannot read {certificates.folder}/missing.pem" in node.log()
