@@ -23,6 +23,7 @@ class ClientRows {
 
   void add_connection(const ConnectionReport& client) {
     static constexpr const char* paces[] = {"running", "flow", "blocking", "blocked"};
+    const io::TlsPeer tls = client.ends.tls.value_or(io::TlsPeer{});
     add({{"pid", pid_of(client.id, broker_.view)},
          {"name", client.name},
          {"node", node_name(client.id.node.node, broker_.view)},
@@ -32,7 +33,11 @@ class ClientRows {
          {"peer_port", client.ends.peer_port},
          {"host", client.ends.local_host},
          {"port", client.ends.local_port},
-         {"ssl", false},
+         {"ssl", client.ends.tls.has_value()},
+         {"ssl_protocol", tls.protocol},
+         {"ssl_cipher", tls.cipher},
+         {"peer_cert_subject", tls.subject},
+         {"peer_cert_issuer", tls.issuer},
          {"state", paces[static_cast<std::size_t>(client.pace)]},
          {"channels", client.channels.size()},
          {"protocol", "AMQP 0-9-1"},

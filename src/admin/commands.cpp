@@ -137,7 +137,8 @@ constexpr Command command_table[] = {
     {Op::list_connections, Topic::clients, "list_connections", "List the cluster's connections",
      "column*", "", "Listing connections ...", "user peer_host peer_port state",
      "pid name node vhost host port ssl channels protocol auth_mechanism timeout frame_max "
-     "channel_max client_properties connected_at send_pend"},
+     "channel_max client_properties connected_at send_pend ssl_protocol ssl_cipher "
+     "peer_cert_subject peer_cert_issuer"},
     {Op::list_channels, Topic::clients, "list_channels", "List the cluster's channels", "column*",
      "", "Listing channels ...", "pid user consumer_count messages_unacknowledged",
      "connection name node number vhost transactional confirm prefetch_count "
@@ -237,7 +238,7 @@ constexpr Command command_table[] = {
      "Fail unless the node listens on a port", "port", "",
      "Asking node {node} if there's an active listener on port {port} ..."},
     {Op::check_protocol_listener, Topic::health, "check_protocol_listener",
-     "Fail unless the node listens for amqp or clustering", "protocol", "",
+     "Fail unless the node listens for amqp, amqp/ssl or clustering", "protocol", "",
      "Asking node {node} if there's an active listener for protocol {protocol} ..."},
     {Op::check_port_connectivity, Topic::health, "check_port_connectivity",
      "Fail unless the AMQP ports take a connection from here", "", "address",

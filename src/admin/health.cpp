@@ -36,6 +36,7 @@ Reply alarms_reply(std::string_view node, const json::array& alarms, const std::
 Reply check_listener(const json::array& listeners, const Request& request, std::string_view key) {
   std::string wanted = request[key];
   if (lists("amqp091 amqp-091 amqp0-9-1", wanted)) wanted = "amqp";
+  if (wanted == "amqps") wanted = "amqp/ssl";
   std::vector<std::string> found;
   for (const json::value& listener : listeners) {
     const json::value& value = listener.at(key);
@@ -62,6 +63,7 @@ json::array listeners_of(const config::Settings& settings, const NodeReport& rep
   add(settings.peer_listener, "clustering");
   if (report.phase == Phase::serving && !report.overview.is_drained) {
     for (const auto& [name, address] : settings.amqp_listeners) add(address, "amqp");
+    for (const auto& [name, address] : settings.tls_listeners) add(address, "amqp/ssl");
   }
   return listeners;
 }

@@ -61,6 +61,15 @@ struct Assignment {
     return {};
   }
 
+  template <class Value>
+  Status choice(Value& into, std::initializer_list<std::pair<const char*, Value>> choices) const {
+    std::vector<std::string> words;
+    for (const auto& [word, value] : choices) {
+      if (words.emplace_back(word) == entry.value) return store(Result<Value>(value), into);
+    }
+    return Error{fmt::format("'{}' is not one of {}", entry.value, joined(words, ", "))};
+  }
+
   Status only_none() const {
     if (entry.value == "none") return {};
     return Error{fmt::format("the only value is 'none'; otherwise write {}.<name>", entry.key)};
@@ -99,7 +108,9 @@ Status add_listener(Set set) {
   if (!port) return port.error();
   std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  set.settings.amqp_listeners[set.name] = {std::string(host), *port};
+  const bool is_tls = set.entry.key.starts_with("listeners.ssl.");
+  auto& listeners = is_tls ? set.settings.tls_listeners : set.settings.amqp_listeners;
+  listeners[set.name] = {std::string(host), *port};
   return {};
 }
 
@@ -142,8 +153,46 @@ Status set_log_console(Set set) {
 }
 
 Status set_auth_mechanism(Set set) {
-  WARREN_TRY(set.refuse("login mechanism but PLAIN and AMQPLAIN", "PLAIN AMQPLAIN"));
-  return set.no_effect("PLAIN and AMQPLAIN are always offered");
+  WARREN_TRY(
+      set.refuse("login mechanism but PLAIN, AMQPLAIN and EXTERNAL", "PLAIN AMQPLAIN EXTERNAL"));
+  std::vector<std::string>& mechanisms = set.settings.sessions.mechanisms;
+  std::erase(mechanisms, set.entry.value);
+  return set.text(mechanisms.emplace_back());
+}
+
+Status set_tls_verify(Set set) {
+  return set.choice(set.settings.tls.verifies_clients,
+                    {{"verify_peer", true}, {"verify_none", false}});
+}
+
+Status add_tls_version(Set set) {
+  using enum runtime::TlsVersion;
+  runtime::TlsVersion version{};
+  WARREN_TRY(set.choice(version, {{"tlsv1.2", v1_2}, {"tlsv1.3", v1_3}}));
+  set.settings.tls.versions.insert(version);
+  return {};
+}
+
+Status set_tls_reuse(Set set) {
+  bool wanted = false;
+  WARREN_TRY(set.flag(wanted));
+  return wanted ? set.no_effect("Warren never resumes or renegotiates a TLS session") : Status{};
+}
+
+Status set_login_name_source(Set set) {
+  using enum runtime::LoginName::From;
+  return set.choice(set.settings.tls.login_name.from,
+                    {{"distinguished_name", distinguished_name},
+                     {"common_name", common_name},
+                     {"subject_alternative_name", alternative_name},
+                     {"subject_alt_name", alternative_name}});
+}
+
+Status set_login_name_kind(Set set) {
+  using enum runtime::LoginName::Kind;
+  return set.choice(
+      set.settings.tls.login_name.kind,
+      {{"dns", dns}, {"ip", ip}, {"email", email}, {"uri", uri}, {"other_name", other_name}});
 }
 
 Status set_locator(Set set) {
@@ -189,8 +238,8 @@ struct Key {
 
 // The first match counts.
 constexpr Key keys[] = {
-    {"listeners.tcp", [](Set set) { return set.only_none(); }},
-    {"listeners.tcp.*", add_listener},
+    {"listeners.tcp listeners.ssl ssl_options", [](Set set) { return set.only_none(); }},
+    {"listeners.tcp.* listeners.ssl.*", add_listener},
     {"distribution.listener.interface",
      [](Set set) { return set.text(set.settings.peer_listener.host); }},
     {"distribution.listener.port_range.min",
@@ -259,8 +308,34 @@ constexpr Key keys[] = {
        return set.refuse("source of definitions but files", "local_filesystem local");
      }},
 
-    {"listeners.ssl listeners.ssl.*", [](Set set) { return set.refuse("TLS listener", "none"); }},
     {"auth_mechanisms.*", set_auth_mechanism},
+    {"ssl_cert_login_from", set_login_name_source},
+    {"ssl_cert_login_san_type", set_login_name_kind},
+    {"ssl_cert_login_san_index",
+     [](Set set) { return set.number(set.settings.tls.login_name.index); }},
+    {"ssl_handshake_timeout",
+     [](Set set) { return set.milliseconds(set.settings.tls.handshake_timeout); }},
+    {"ssl_options.certfile", [](Set set) { return set.text(set.settings.tls.certificate_file); }},
+    {"ssl_options.keyfile", [](Set set) { return set.text(set.settings.tls.key_file); }},
+    {"ssl_options.password", [](Set set) { return set.text(set.settings.tls.key_password); }},
+    {"ssl_options.cacertfile", [](Set set) { return set.text(set.settings.tls.authorities_file); }},
+    {"ssl_options.verify", set_tls_verify},
+    {"ssl_options.fail_if_no_peer_cert",
+     [](Set set) { return set.flag(set.settings.tls.requires_certificate.emplace()); }},
+    {"ssl_options.depth", [](Set set) { return set.number(set.settings.tls.intermediates_max); }},
+    {"ssl_options.versions.*", add_tls_version},
+    {"ssl_options.ciphers.*",
+     [](Set set) { return set.text(set.settings.tls.ciphers.emplace_back()); }},
+    {"ssl_options.honor_cipher_order",
+     [](Set set) { return set.flag(set.settings.tls.prefers_own_cipher_order); }},
+    {"ssl_options.honor_ecc_order",
+     [](Set set) { return set.no_effect("curves follow ssl_options.honor_cipher_order"); }},
+    {"ssl_options.client_renegotiation ssl_options.secure_renegotiate ssl_options.reuse_sessions",
+     set_tls_reuse},
+    {"ssl_options.log_level ssl_options.log_alert ssl_options.bypass_pem_cache", erlang_only},
+
+    {"ssl_options.crl_check", [](Set set) { return set.refuse("revocation lists", "false"); }},
+    {"ssl_options.* trust_store.*", [](Set set) { return set.refuse("such TLS option"); }},
     {"auth_backends.*",
      [](Set set) {
        return set.refuse("backend but its own users", "internal rabbit_auth_backend_internal");
@@ -291,12 +366,11 @@ constexpr Key keys[] = {
      "ranch_connection_max channel_max_per_node consumer_max_per_channel vhost_max "
      "mirroring_sync_max_throughput "
      "default_queue_type motd_file product.name "
-     "product.version ssl_options ssl_options.* ssl_allow_poodle_attack ssl_cert_login_from "
-     "ssl_cert_login_san_type ssl_cert_login_san_index ssl_handshake_timeout definitions.* "
+     "product.version ssl_allow_poodle_attack definitions.* "
      "cluster_formation.* default_policies.* default_limits.* default_users.* "
      "deprecated_features.* message_interceptors.* log.* management.* management_agent.* "
      "prometheus.* mqtt.* stomp.* stream.* web_mqtt.* web_stomp.* amqp1_0.* auth_ldap.* "
-     "auth_http.* auth_oauth2.* auth_cache.* trust_store.* event_exchange.* aws.* shovel.* "
+     "auth_http.* auth_oauth2.* auth_cache.* event_exchange.* aws.* shovel.* "
      "federation.*",
      not_built},
 };
@@ -328,7 +402,11 @@ Status apply_entry(const Entry& entry, Settings& settings) {
 
 Status apply_entries(const std::vector<Entry>& entries, Settings& settings) {
   std::map<std::string_view, const Entry*> last;
-  for (const Entry& entry : entries) last[entry.key] = &entry;
+  for (const Entry& entry : entries) {
+    last[entry.key] = &entry;
+    // A list in the file replaces the default one.
+    if (entry.key.starts_with("auth_mechanisms.")) settings.sessions.mechanisms.clear();
+  }
   for (const Entry& entry : entries) {
     if (last[entry.key] != &entry) continue;
     if (const Status applied = apply_entry(entry, settings); !applied) {

@@ -9,6 +9,7 @@ namespace warren::config {
 namespace {
 
 constexpr Plugin plugin_table[] = {
+    {"rabbitmq_auth_mechanism_ssl", Plugin::Support::always_on},
     {"rabbitmq_consistent_hash_exchange", Plugin::Support::always_on},
     {"rabbitmq_delayed_message_exchange", Plugin::Support::always_on},
     {"rabbitmq_management", Plugin::Support::planned},

@@ -14,6 +14,7 @@
 #include "config/watermarks.h"
 #include "definitions/queue_settings.h"
 #include "runtime/listen_address.h"
+#include "runtime/tls_options.h"
 #include "session/options.h"
 
 namespace warren::config {
@@ -35,6 +36,8 @@ struct Settings {
   NodeName node;
   runtime::ListenAddress peer_listener{.port = default_peer_port};
   std::map<std::string, runtime::ListenAddress> amqp_listeners;  // By their names in the file.
+  std::map<std::string, runtime::ListenAddress> tls_listeners;
+  runtime::TlsOptions tls;
   session::Options sessions;
   FirstUser first_user;
 

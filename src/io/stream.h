@@ -2,11 +2,24 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace warren::io {
+
+// What a TLS handshake has settled.
+struct TlsPeer {
+  std::string protocol;  // "tlsv1.3"
+  std::string cipher;
+  // These three come from a verified certificate, or not at all.
+  std::string subject;
+  std::string issuer;
+  std::string login_name;
+  // Why `login_name` is empty, if it is.
+  std::string login_problem = "the client presented no verified certificate";
+};
 
 struct Endpoints {
   std::string peer_host;
@@ -14,6 +27,7 @@ struct Endpoints {
   std::string local_host;
   std::uint16_t local_port = 0;
   bool loopback = false;
+  std::optional<TlsPeer> tls = std::nullopt;
 };
 
 // A client's connection, as its protocol handler sees it. No call runs the handler at once.

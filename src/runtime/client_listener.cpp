@@ -19,15 +19,16 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   Dispatcher(NodeLoops& loops, HandlerFactory make_handler)
       : loops_(loops), make_handler_(std::move(make_handler)) {}
 
-  void dispatch(Descriptor socket) {
+  void dispatch(Descriptor socket, const std::shared_ptr<TlsService>& tls) {
     const ShardIndex shard = choose_shard();
     NodeLoop& target = loops_.loop(shard);
     ++target.client_count();
-    target.post([self = shared_from_this(), &target, shard,
+    target.post([self = shared_from_this(), &target, shard, tls,
                  accepted = std::make_shared<Descriptor>(std::move(socket))] {
       auto& stream = target.events().add<ClientStream>(target.client_count());
-      stream.start(std::move(*accepted),
-                   [&](io::Stream& started) { return self->make_handler_(shard, started); });
+      stream.start(std::move(*accepted), tls, [self, shard](io::Stream& started) {
+        return self->make_handler_(shard, started);
+      });
     });
   }
 
@@ -53,11 +54,13 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 // from any thread, and the acceptor then retires by itself.
 class ReopeningListener final : public ClientListener {
  public:
-  ReopeningListener(NodeLoops& loops, std::vector<ListenAddress> addresses,
-                    HandlerFactory make_handler)
+  ReopeningListener(NodeLoops& loops, const std::vector<ListenAddress>& addresses,
+                    HandlerFactory make_handler, const TlsPorts& tls)
       : accepting_loop_(loops.loop(control_shard).events()),
-        addresses_(std::move(addresses)),
-        dispatcher_(std::make_shared<Dispatcher>(loops, std::move(make_handler))) {}
+        dispatcher_(std::make_shared<Dispatcher>(loops, std::move(make_handler))) {
+    for (const ListenAddress& address : addresses) ports_.push_back({address, nullptr});
+    for (const ListenAddress& address : tls.addresses) ports_.push_back({address, tls.service});
+  }
   ~ReopeningListener() override { close(); }
 
   Status open() override {
@@ -65,22 +68,24 @@ class ReopeningListener final : public ClientListener {
     if (!listening_.empty()) return {};
     std::vector<Descriptor> kept;
     auto watched = std::make_shared<std::vector<Descriptor>>();
-    for (const ListenAddress& address : addresses_) {
-      auto socket = listen_on(address);
+    for (const Port& port : ports_) {
+      auto socket = listen_on(port.address);
       WARREN_TRY(socket);
       if (!kept.emplace_back(::fcntl(socket->get(), F_DUPFD_CLOEXEC, 0))) {
-        return listen_error(address, errno_text(errno));
+        return listen_error(port.address, errno_text(errno));
       }
       watched->push_back(std::move(*socket));
     }
     listening_ = std::move(kept);
-    accepting_loop_.post([&loop = accepting_loop_, dispatcher = dispatcher_, watched] {
-      for (Descriptor& socket : *watched) {
-        loop.add<Acceptor>(std::move(socket), [dispatcher](Descriptor accepted) {
-          dispatcher->dispatch(std::move(accepted));
+    accepting_loop_.post(
+        [&loop = accepting_loop_, dispatcher = dispatcher_, watched, ports = ports_] {
+          for (std::size_t at = 0; at < ports.size(); ++at) {
+            loop.add<Acceptor>(std::move((*watched)[at]),
+                               [dispatcher, tls = ports[at].tls](Descriptor accepted) {
+                                 dispatcher->dispatch(std::move(accepted), tls);
+                               });
+          }
         });
-      }
-    });
     return {};
   }
 
@@ -101,8 +106,13 @@ class ReopeningListener final : public ClientListener {
   }
 
  private:
+  struct Port {
+    ListenAddress address;
+    std::shared_ptr<TlsService> tls;  // Null for a plain port.
+  };
+
   EventLoop& accepting_loop_;
-  const std::vector<ListenAddress> addresses_;
+  std::vector<Port> ports_;
   const std::shared_ptr<Dispatcher> dispatcher_;
   mutable std::mutex mutex_;
   std::vector<Descriptor> listening_;
@@ -111,10 +121,11 @@ class ReopeningListener final : public ClientListener {
 }  // namespace
 
 std::unique_ptr<ClientListener> ClientListener::create(Loops& loops,
-                                                       std::vector<ListenAddress> addresses,
-                                                       HandlerFactory make_handler) {
-  return std::make_unique<ReopeningListener>(dynamic_cast<NodeLoops&>(loops), std::move(addresses),
-                                             std::move(make_handler));
+                                                       const std::vector<ListenAddress>& addresses,
+                                                       HandlerFactory make_handler,
+                                                       const TlsPorts& tls) {
+  return std::make_unique<ReopeningListener>(dynamic_cast<NodeLoops&>(loops), addresses,
+                                             std::move(make_handler), tls);
 }
 
 }  // namespace warren::runtime

@@ -13,6 +13,13 @@
 namespace warren::runtime {
 
 class Loops;
+class TlsService;
+
+// Ports whose clients speak TLS.
+struct TlsPorts {
+  std::vector<ListenAddress> addresses;
+  std::shared_ptr<TlsService> service;
+};
 
 // Runs on the loop of the shard that was given the connection. Returning null closes it.
 using HandlerFactory = std::function<std::unique_ptr<io::StreamHandler>(ShardIndex, io::Stream&)>;
@@ -21,8 +28,10 @@ using HandlerFactory = std::function<std::unique_ptr<io::StreamHandler>(ShardInd
 // it, a loop's included, and no call waits for a loop. Destroy it before the Loops object.
 class ClientListener {
  public:
-  static std::unique_ptr<ClientListener> create(Loops& loops, std::vector<ListenAddress> addresses,
-                                                HandlerFactory make_handler);
+  static std::unique_ptr<ClientListener> create(Loops& loops,
+                                                const std::vector<ListenAddress>& addresses,
+                                                HandlerFactory make_handler,
+                                                const TlsPorts& tls = {});
   // Calls `close`.
   virtual ~ClientListener() = default;
 
@@ -30,7 +39,7 @@ class ClientListener {
   virtual Status open() = 0;
   // New connections are refused from now on; those already accepted go on.
   virtual void close() = 0;
-  // The bound port of each address, in order; empty while closed.
+  // The bound port of each address, in order and the plain ones first; empty while closed.
   virtual std::vector<std::uint16_t> ports() const = 0;
 };
 

@@ -22,11 +22,19 @@ ClientStream::~ClientStream() {
   --open_count_;
 }
 
-void ClientStream::start(Descriptor socket, const MakeHandler& make_handler) {
+void ClientStream::start(Descriptor socket, std::shared_ptr<TlsService> tls,
+                         MakeHandler make_handler) {
   endpoints_ = endpoints_of(socket.get());
   if (!attach(std::move(socket))) return retire();
   await(Readiness::readable);
-  handler_ = make_handler(*this);
+  make_handler_ = std::move(make_handler);
+  if (!tls) return start_handler();
+  start_timer(tls->options().handshake_timeout);
+  tls_ = std::make_unique<ClientTls>(std::move(tls), endpoints_, loop().clock());
+}
+
+void ClientStream::start_handler() {
+  handler_ = std::exchange(make_handler_, {})(*this);
   if (!handler_) close();
 }
 
@@ -72,6 +80,7 @@ void ClientStream::on_ready(Readiness readiness) {
 }
 
 void ClientStream::on_timer() {
+  if (!closing_ && !handler_) tls_->on_handshake_timeout();
   if (!closing_) return close();
   reset_on_close(descriptor());
   retire();
@@ -85,7 +94,8 @@ void ClientStream::read_input() {
   } else {
     input.reserve(EventLoop::read_bytes_max);
   }
-  const Transfer got = receive(descriptor(), input.room());
+  const Transfer got =
+      tls_ && !closing_ ? receive_encrypted(input.room()) : receive(descriptor(), input.room());
   input.grow(got.bytes);
   if (got.bytes > 0) offer(input);
   if (shared) {
@@ -93,10 +103,26 @@ void ClientStream::read_input() {
     input.consume(input.size());
   }
 
+  close_if_tls_ended();
   if (!got.ended) return await(Readiness::readable);
   input_ended_ = true;
   close();
   flush_later();
+}
+
+Transfer ClientStream::receive_encrypted(std::span<char> into) {
+  const Transfer got = tls_->receive(descriptor(), into);
+  if (tls_->wants_to_write()) flush_later();
+  if (!handler_ && tls_->established()) {
+    cancel_timer();
+    start_handler();
+  }
+  return got;
+}
+
+// The end can arrive together with input, which a paused handler has yet to take.
+void ClientStream::close_if_tls_ended() {
+  if (tls_ && tls_->ended() && !paused_ && !resumed_) close();
 }
 
 void ClientStream::offer(Buffer& input) {
@@ -115,6 +141,7 @@ void ClientStream::offer_again() {
   if (paused_) return;
   if (!unconsumed_.empty()) loop().turn_again();
   offer(unconsumed_);
+  close_if_tls_ended();
   await(Readiness::readable);
 }
 
@@ -129,11 +156,14 @@ void ClientStream::flush() {
 
 void ClientStream::write_output() {
   const std::size_t unsent_before = output_.size();
-  if (reset_ || output_.write_to(descriptor()).ended) {
+  const auto write = [this] {
+    return tls_ ? tls_->transmit(descriptor(), output_, closing_) : output_.write_to(descriptor());
+  };
+  if (reset_ || write().ended) {
     output_.clear();
     on_reset();
   }
-  if (!output_.empty()) {
+  if (!output_.empty() || (tls_ && !reset_ && tls_->wants_to_write())) {
     socket_full_ = true;
     await(Readiness::writable);
   }
@@ -157,7 +187,7 @@ void ClientStream::continue_closing() {
     loop().turn_again();
   }
   if (!input_ended_) await(Readiness::readable);
-  if (!output_.empty()) return;
+  if (!output_.empty() || (tls_ && !reset_ && !tls_->said_goodbye())) return;
   if (input_ended_ || reset_) return retire();
   ::shutdown(descriptor(), SHUT_WR);
 }

@@ -5,13 +5,13 @@
 #include <memory>
 
 #include "io/stream.h"
+#include "runtime/client_tls.h"
 #include "runtime/event_loop.h"
 #include "runtime/output_queue.h"
 
 namespace warren::runtime {
 
-// A client's TCP connection. Only `read_input` and `write_output` move bytes through the socket, so
-// those two are where TLS would go.
+// A client's TCP connection, plain or under TLS.
 class ClientStream final : public io::Stream, public LoopSocket {
  public:
   using MakeHandler = std::function<std::unique_ptr<io::StreamHandler>(io::Stream&)>;
@@ -20,7 +20,8 @@ class ClientStream final : public io::Stream, public LoopSocket {
   ClientStream(EventLoop& loop, std::atomic<std::size_t>& open_count)
       : LoopSocket(loop), open_count_(open_count) {}
   ~ClientStream() override;
-  void start(Descriptor socket, const MakeHandler& make_handler);
+  // With `tls`, the handler is made only once the handshake has succeeded.
+  void start(Descriptor socket, std::shared_ptr<TlsService> tls, MakeHandler make_handler);
 
   const io::Endpoints& endpoints() const override { return endpoints_; }
   std::span<char> prepare(std::size_t size) override { return output_.prepare(size); }
@@ -36,7 +37,10 @@ class ClientStream final : public io::Stream, public LoopSocket {
   void flush() override;
   void before_close() override;
 
+  void start_handler();
   void read_input();
+  Transfer receive_encrypted(std::span<char> into);
+  void close_if_tls_ended();
   void offer(Buffer& input);
   void offer_again();
   void write_output();
@@ -45,6 +49,8 @@ class ClientStream final : public io::Stream, public LoopSocket {
 
   std::atomic<std::size_t>& open_count_;
   io::Endpoints endpoints_;
+  std::unique_ptr<ClientTls> tls_;
+  MakeHandler make_handler_;  // Until it is used.
   Buffer unconsumed_;
   OutputQueue output_;
   bool paused_ = false;

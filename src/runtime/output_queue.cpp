@@ -39,6 +39,13 @@ void OutputQueue::add_chunk(std::size_t room_bytes) {
   }
 }
 
+std::string_view OutputQueue::front() const {
+  WARREN_CHECK(!empty());
+  auto chunk = chunks_.begin();
+  while (chunk->empty()) ++chunk;
+  return chunk->view();
+}
+
 Transfer OutputQueue::write_to(int socket) {
   constexpr std::size_t chunks_per_write_max = 32;
   std::array<iovec, chunks_per_write_max> parts;

@@ -28,13 +28,16 @@ class OutputQueue {
     commit(bytes.copy(prepare(bytes.size()).data(), bytes.size()));
   }
 
+  // The first bytes that lie together. Only if it is not empty.
+  std::string_view front() const;
+  void drop(std::size_t size);
+
   // Makes at most one system call.
   Transfer write_to(int socket);
   void clear() { drop(size_); }
 
  private:
   void add_chunk(std::size_t room_bytes);
-  void drop(std::size_t size);
 
   std::vector<Buffer> chunks_;
   std::size_t size_ = 0;

@@ -4,6 +4,8 @@
 #include <openssl/hmac.h>
 #include <openssl/ssl.h>
 
+#include "runtime/certificate_names.h"
+
 namespace warren::runtime {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr std::string_view key_label = "warren peer key";
 constexpr std::string_view key_identity = "warren";
 constexpr const char* cipher_name = "TLS_AES_128_GCM_SHA256";
 constexpr std::array<unsigned char, 2> cipher_id{0x13, 0x01};
-constexpr std::size_t record_bytes_max = SSL3_RT_MAX_PLAIN_LENGTH;
+static_assert(TlsSession::record_bytes_max == SSL3_RT_MAX_PLAIN_LENGTH);
 // AES-GCM is good for about 2^24 records a key (RFC 8446, 5.5), and OpenSSL does not count them.
 constexpr std::uint32_t records_per_key_max = 1 << 16;
 
@@ -19,7 +21,7 @@ const unsigned char* as_octets(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
 }
 
-WireError take_openssl_error() {
+WireError take_openssl_error(bool proves_cookie) {
   const unsigned long code = ERR_peek_last_error();
   ERR_clear_error();
   switch (ERR_GET_REASON(code)) {
@@ -29,7 +31,8 @@ WireError take_openssl_error() {
     case SSL_R_BINDER_DOES_NOT_VERIFY:
     case SSL_R_SSLV3_ALERT_ILLEGAL_PARAMETER:
     case SSL_R_TLSV1_ALERT_DECRYPT_ERROR:
-      return {WireFault::wrong_cookie, "the two sides have different cookies"};
+      if (proves_cookie) return {WireFault::wrong_cookie, "the two sides have different cookies"};
+      [[fallthrough]];
     default:
       const char* reason = ERR_reason_error_string(code);
       return {WireFault::foreign, std::string("TLS failed: ") + (reason ? reason : "no reason")};
@@ -98,13 +101,14 @@ struct TlsCallbacks {
 
 Result<std::unique_ptr<TlsContext>> TlsContext::create(std::string_view cookie) {
   if (cookie.empty()) return Error{"the cookie is empty"};
-  auto made = std::make_unique<TlsContext>();
-  SSL_CTX* context = made->context_ = SSL_CTX_new(TLS_method());
+  SSL_CTX* context = SSL_CTX_new(TLS_method());
+  auto made = std::make_unique<TlsContext>(context);
+  made->proves_cookie_ = true;
   if (context == nullptr || !SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) ||
       !SSL_CTX_set_ciphersuites(context, cipher_name) || !SSL_CTX_set_num_tickets(context, 0) ||
       HMAC(EVP_sha256(), key_label.data(), key_label.size(), as_octets(cookie), cookie.size(),
            made->key_.data(), nullptr) == nullptr) {
-    return Error{"cannot set up encryption for the peer port: " + take_openssl_error().cause};
+    return Error{"cannot set up encryption for the peer port: " + take_openssl_error(true).cause};
   }
   SSL_CTX_clear_options(context, SSL_OP_ALLOW_NO_DHE_KEX | SSL_OP_ENABLE_MIDDLEBOX_COMPAT);
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
@@ -141,11 +145,12 @@ TlsSession::~TlsSession() {
 Result<void, WireError> TlsSession::advance_handshake() {
   if (SSL_do_handshake(ssl_) != 1) {
     if (starved_) return {};
-    return take_openssl_error();
+    return take_error();
   }
   // A server may pass over the offered key and show a certificate, which proves nothing here.
-  if (!SSL_session_reused(ssl_))
+  if (context_.proves_cookie_ && !SSL_session_reused(ssl_)) {
     return WireError{WireFault::foreign, "it did not prove the cookie"};
+  }
   established_ = true;
   return {};
 }
@@ -157,7 +162,29 @@ Result<std::size_t, WireError> TlsSession::read(std::span<char> into) {
   if (!established_ || SSL_read_ex(ssl_, into.data(), into.size(), &size) == 1 || starved_) {
     return size;
   }
-  return take_openssl_error();
+  return take_error();
+}
+
+WireError TlsSession::take_error() const {
+  WireError error = take_openssl_error(context_.proves_cookie_);
+  if (const long verdict = SSL_get_verify_result(ssl_); verdict != X509_V_OK) {
+    error.cause.append(": ").append(X509_verify_cert_error_string(verdict));
+  }
+  return error;
+}
+
+io::TlsPeer TlsSession::peer(const LoginName& login_name) const {
+  io::TlsPeer peer{.protocol = SSL_version(ssl_) == TLS1_3_VERSION ? "tlsv1.3" : "tlsv1.2",
+                   .cipher = SSL_get_cipher_name(ssl_)};
+  const X509* certificate = SSL_get0_peer_certificate(ssl_);
+  if (certificate == nullptr || SSL_get_verify_result(ssl_) != X509_V_OK) return peer;
+  if (auto name = distinguished_name(*X509_get_subject_name(certificate))) peer.subject = *name;
+  if (auto name = distinguished_name(*X509_get_issuer_name(certificate))) peer.issuer = *name;
+  const Result<std::string> user = login_name_of(*certificate, login_name);
+  peer.login_name = user ? *user : "";
+  peer.login_problem = user ? "" : user.error().message;
+  ERR_clear_error();
+  return peer;
 }
 
 void TlsSession::write(std::string_view plaintext) {
@@ -179,15 +206,23 @@ void TlsSession::seal() {
   open_record_.consume(open_record_.size());
 }
 
-// The output takes everything, so a write fails only on a session whose `read` has failed already.
-void TlsSession::write_record(std::string_view plaintext) {
+// The output takes everything, so a write fails only if `read` has failed already, or the other
+// side has stopped in the middle of a handshake message.
+bool TlsSession::write_record(std::string_view plaintext) {
   WARREN_CHECK(established_);
-  if (++records_under_key_ == records_per_key_max) {
+  if (++records_under_key_ == records_per_key_max && SSL_version(ssl_) == TLS1_3_VERSION) {
     records_under_key_ = 0;
     SSL_key_update(ssl_, SSL_KEY_UPDATE_NOT_REQUESTED);
   }
   std::size_t written = 0;
-  SSL_write_ex(ssl_, plaintext.data(), plaintext.size(), &written);
+  if (SSL_write_ex(ssl_, plaintext.data(), plaintext.size(), &written) == 1) return true;
+  ERR_clear_error();
+  return false;
+}
+
+void TlsSession::close() {
+  SSL_shutdown(ssl_);
+  ERR_clear_error();
 }
 
 }  // namespace warren::runtime

@@ -10,6 +10,7 @@
 #include "base/result.h"
 #include "runtime/buffer.h"
 #include "runtime/output_queue.h"
+#include "runtime/tls_options.h"
 
 struct ssl_ctx_st;
 struct ssl_st;
@@ -27,18 +28,23 @@ struct WireError {
   std::string cause;
 };
 
-// TLS 1.3 with a key derived from the cookie, and no certificates. Any thread may make sessions
-// from it, and it must outlive them.
+// Any thread may make sessions from it, and it must outlive them.
 class TlsContext {
  public:
+  // For peers: TLS 1.3 with a key derived from the cookie, and no certificates.
   static Result<std::unique_ptr<TlsContext>> create(std::string_view cookie);
+  // Owns `context`.
+  explicit TlsContext(ssl_ctx_st* context) : context_(context) {}
+  TlsContext(const TlsContext&) = delete;
+  TlsContext& operator=(const TlsContext&) = delete;
   ~TlsContext();
 
  private:
   friend class TlsSession;
   friend struct TlsCallbacks;
 
-  ssl_ctx_st* context_ = nullptr;
+  ssl_ctx_st* context_;
+  bool proves_cookie_ = false;
   std::array<unsigned char, 32> key_{};
 };
 
@@ -47,13 +53,16 @@ enum class TlsRole : std::uint8_t { caller, answerer };
 // One end of a TLS connection, between memory buffers, so that one system call moves many records.
 class TlsSession {
  public:
+  static constexpr std::size_t record_bytes_max = 16 << 10;
+
   TlsSession(const TlsContext& context, TlsRole role);
   TlsSession(const TlsSession&) = delete;
   TlsSession& operator=(const TlsSession&) = delete;
   ~TlsSession();
 
-  // True once the other side has proved that it has the cookie.
+  // True once the other side has proved what the context asks of it.
   bool established() const { return established_; }
+  io::TlsPeer peer(const LoginName& login_name) const;
 
   // `ciphertext` must stay valid until `read` has returned zero.
   void feed(std::string_view ciphertext) { input_ = ciphertext; }
@@ -63,6 +72,10 @@ class TlsSession {
   // Only once established. Small pieces share a record, which `seal` ends.
   void write(std::string_view plaintext);
   void seal();
+  // In place of those two, for a caller that gathers its own records. False if it was not taken.
+  bool write_record(std::string_view plaintext);
+  // Puts close_notify in the output.
+  void close();
   OutputQueue& output() { return output_; }
   const OutputQueue& output() const { return output_; }
 
@@ -70,7 +83,7 @@ class TlsSession {
   friend struct TlsCallbacks;
 
   Result<void, WireError> advance_handshake();
-  void write_record(std::string_view plaintext);
+  WireError take_error() const;
 
   const TlsContext& context_;
   ssl_st* ssl_;

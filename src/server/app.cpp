@@ -10,7 +10,9 @@
 #include "definitions/planner.h"
 #include "oversight/bulletins.h"
 #include "runtime/entropy.h"
+#include "runtime/tls_service.h"
 #include "server/app_steps.h"
+#include "session/proxy_header.h"
 
 namespace warren::server {
 namespace {
@@ -36,6 +38,17 @@ Result<std::vector<definitions::Request>> first_definitions_of(const config::Fir
   return requests;
 }
 
+Result<runtime::TlsPorts> tls_ports_of(const config::Settings& settings) {
+  runtime::TlsPorts ports;
+  for (const auto& [name, address] : settings.tls_listeners) ports.addresses.push_back(address);
+  if (ports.addresses.empty()) return ports;
+  auto service = runtime::TlsService::start(
+      settings.tls, settings.sessions.proxy_protocol ? session::read_proxy_header : nullptr);
+  WARREN_TRY(service);
+  ports.service = std::move(*service);
+  return ports;
+}
+
 }  // namespace
 
 App::App(const config::Settings& settings, std::function<void()> wake)
@@ -57,6 +70,8 @@ App::~App() {
 Result<std::unique_ptr<App>> App::start(const config::Settings& settings, io::FileSystem& files,
                                         runtime::PeerPort& peer_port, std::function<void()> wake) {
   auto app = std::make_unique<App>(settings, std::move(wake));
+  const auto tls_ports = tls_ports_of(settings);
+  WARREN_TRY(tls_ports);
   auto first = first_definitions_of(settings.first_user);
   if (!first) return first.error();
   app->first_definitions_ = std::move(*first);
@@ -80,9 +95,11 @@ Result<std::unique_ptr<App>> App::start(const config::Settings& settings, io::Fi
   std::vector<runtime::ListenAddress> addresses;
   for (const auto& [name, address] : settings.amqp_listeners) addresses.push_back(address);
   app->listener_ = runtime::ClientListener::create(
-      *app->loops_, std::move(addresses), [self = app.get()](ShardIndex index, io::Stream& stream) {
+      *app->loops_, addresses,
+      [self = app.get()](ShardIndex index, io::Stream& stream) {
         return self->shards_[raw(index)]->accept(stream);
-      });
+      },
+      *tls_ports);
   return app;
 }
 

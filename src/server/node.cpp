@@ -30,10 +30,12 @@ admin::Reply reply_of(const Status& status) {
 
 std::string describe_listeners(const config::Settings& settings) {
   std::vector<std::string> addresses;
-  for (const auto& [name, address] : settings.amqp_listeners) {
-    addresses.push_back(address.host.empty() ? fmt::format("port {}", address.port)
-                                             : fmt::format("{}:{}", address.host, address.port));
-  }
+  const auto add = [&](const runtime::ListenAddress& address, std::string_view note) {
+    const std::string place = address.host.empty() ? "port " : address.host + ":";
+    addresses.push_back(fmt::format("{}{}{}", place, address.port, note));
+  };
+  for (const auto& [name, address] : settings.amqp_listeners) add(address, "");
+  for (const auto& [name, address] : settings.tls_listeners) add(address, " (TLS)");
   return addresses.empty() ? "no port" : config::joined(addresses, ", ");
 }
 

@@ -32,6 +32,8 @@ Connection::Connection(Hub& hub, io::Stream& stream, std::uint64_t id)
       handshake_(hub, output_, client_),
       last_heard_(hub.clock.now()) {
   set_ends(stream.endpoints());
+  // Under TLS the header came before the handshake, and the stream has read it.
+  if (client_.ends.tls) awaits_proxy_header_ = false;
   enter(State::handshaking, hub.options.handshake_timeout);
 }
 

@@ -98,9 +98,13 @@ bool Handshake::greet(std::string_view header) {
     return false;
   }
   const amqp::Table properties = server_properties(cluster_name(hub_.catalog(), hub_.options));
-  output_.send(0, amqp::ConnectionStart{.server_properties = properties,
-                                        .mechanisms = {"PLAIN AMQPLAIN"},
-                                        .locales = {"en_US"}});
+  std::string mechanisms;
+  for (const std::string& mechanism : hub_.options.mechanisms) {
+    if (offers(mechanism)) mechanisms.append(mechanisms.empty() ? "" : " ").append(mechanism);
+  }
+  output_.send(
+      0, amqp::ConnectionStart{
+             .server_properties = properties, .mechanisms = {mechanisms}, .locales = {"en_US"}});
   step_ = Step::starting;
   return true;
 }
@@ -133,16 +137,12 @@ std::optional<Handshake::Refusal> Handshake::on(const amqp::ConnectionStartOk& m
   client_.hears_blocks = capabilities.find_bool("connection.blocked") == true;
 
   const std::string_view mechanism = method.mechanism;
-  if (mechanism == "EXTERNAL") {
-    return Refusal{connection_error(amqp::ReplyCode::access_refused,
-                                    "Login was refused using authentication mechanism EXTERNAL: "
-                                    "this connection has no TLS client certificate.")};
-  }
-  if (mechanism != "PLAIN" && mechanism != "AMQPLAIN") {
-    return Refusal{
-        connection_error(amqp::ReplyCode::command_invalid,
-                         fmt::format("unknown authentication mechanism '{}'", mechanism)),
-        amqp::ConnectionStartOk::id};
+  if (!offers(mechanism)) {
+    const bool known = mechanism == "PLAIN" || mechanism == "AMQPLAIN" || mechanism == "EXTERNAL";
+    return Refusal{connection_error(amqp::ReplyCode::command_invalid,
+                                    fmt::format("{} authentication mechanism '{}'",
+                                                known ? "invalid" : "unknown", mechanism)),
+                   amqp::ConnectionStartOk::id};
   }
   if (const Status login = log_in(mechanism, method.response.text); !login) {
     return Refusal{
@@ -160,19 +160,38 @@ std::optional<Handshake::Refusal> Handshake::on(const amqp::ConnectionStartOk& m
   return std::nullopt;
 }
 
-Status Handshake::log_in(std::string_view mechanism, std::string_view response) {
+bool Handshake::offers(std::string_view mechanism) const {
+  const std::vector<std::string>& allowed = hub_.options.mechanisms;
+  return std::count(allowed.begin(), allowed.end(), mechanism) != 0 &&
+         (mechanism != "EXTERNAL" || client_.ends.tls);
+}
+
+Result<std::string_view> Handshake::authenticate(std::string_view mechanism,
+                                                 std::string_view response) const {
+  if (mechanism == "EXTERNAL") {
+    // The response, in which a client may ask to be someone else, is ignored.
+    const std::string_view name = client_.ends.tls->login_name;
+    if (name.empty()) return Error{client_.ends.tls->login_problem};
+    if (hub_.catalog().user(name) != nullptr) return name;
+    return Error{fmt::format("user '{}' does not exist", name)};
+  }
   const Result<Credentials> given =
       mechanism == "PLAIN" ? read_plain(response) : read_amqplain(response);
   if (!given) return given.error();
   if (definitions::authenticate(hub_.catalog(), given->user, given->password) == nullptr) {
     return Error{fmt::format("user '{}' - invalid credentials", given->user)};
   }
+  return given->user;
+}
+
+Status Handshake::log_in(std::string_view mechanism, std::string_view response) {
+  const Result<std::string_view> user = authenticate(mechanism, response);
+  WARREN_TRY(user);
   const std::vector<std::string>& local_users = hub_.options.loopback_users;
-  if (!client_.ends.loopback &&
-      std::count(local_users.begin(), local_users.end(), given->user) != 0) {
-    return Error{fmt::format("user '{}' can only connect via localhost", given->user)};
+  if (!client_.ends.loopback && std::count(local_users.begin(), local_users.end(), *user) != 0) {
+    return Error{fmt::format("user '{}' can only connect via localhost", *user)};
   }
-  client_.user = given->user;
+  client_.user = *user;
   client_.mechanism = mechanism;
   return {};
 }

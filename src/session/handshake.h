@@ -41,6 +41,10 @@ class Handshake {
   std::optional<Refusal> on(const amqp::ConnectionStartOk& method);
   std::optional<Refusal> on(const amqp::ConnectionTuneOk& method);
   std::optional<Refusal> on(const amqp::ConnectionOpen& method);
+  // Returns the user's name.
+  Result<std::string_view> authenticate(std::string_view mechanism,
+                                        std::string_view response) const;
+  bool offers(std::string_view mechanism) const;
   Status log_in(std::string_view mechanism, std::string_view response);
 
   Hub& hub_;

@@ -28,6 +28,8 @@ struct Options {
   Duration handshake_timeout = 10s;
   // How long a consumer may hold a message, unless its queue says otherwise. Zero for ever.
   Duration consumer_timeout = 30min;
+  // Offered in this order. EXTERNAL is offered only over TLS.
+  std::vector<std::string> mechanisms = {"PLAIN", "AMQPLAIN"};
   // These may log in only over a loopback address.
   std::vector<std::string> loopback_users = {"guest"};
   // Every connection must start with a PROXY header, whose addresses replace the socket's.
