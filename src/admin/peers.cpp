@@ -26,8 +26,10 @@ std::string text_of_id(NodeId id) {
   return std::to_string(raw(id));
 }
 
-config::NodeName address_of(const Member& member) {
-  return {member.name, member.host, member.port};
+std::vector<config::NodeName> names_of(const Members& members) {
+  std::vector<config::NodeName> nodes;
+  for (const Member& member : members) nodes.push_back({member.name, member.host, member.port});
+  return nodes;
 }
 
 std::vector<Answer> ask_all(const config::Environment& environment,
@@ -160,8 +162,7 @@ Result<controller::Invitation, Refusal> ask_to_join(const config::Environment& e
 
 Consent ask_a_peer(const config::Environment& environment, const Members& peers, NodeId self,
                    Request request) {
-  std::vector<config::NodeName> nodes;
-  for (const Member& peer : peers) nodes.push_back(address_of(peer));
+  const std::vector<config::NodeName> nodes = names_of(peers);
   // Asking all at once first keeps silent peers from costing a time-out each.
   const std::vector<Answer> pings = ask_all(environment, nodes, Op::ping);
   request.arguments["id"] = text_of_id(self);
@@ -179,9 +180,7 @@ Consent ask_a_peer(const config::Environment& environment, const Members& peers,
 }
 
 Consent check_none_serves(const config::Environment& environment, const Members& peers) {
-  std::vector<config::NodeName> nodes;
-  for (const Member& peer : peers) nodes.push_back(address_of(peer));
-  const std::vector<Answer> answers = ask_all(environment, nodes, Op::status);
+  const std::vector<Answer> answers = ask_all(environment, names_of(peers), Op::status);
   for (std::size_t i = 0; i < peers.size(); ++i) {
     const bool is_same_node =
         answered(answers[i], "node_id") == json::string(text_of_id(peers[i].id));

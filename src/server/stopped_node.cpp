@@ -160,6 +160,8 @@ Reply StoppedNode::force_boot(const std::optional<std::string>& forgetting) {
     WARREN_TRY(member);
     forgotten = member->id;
   }
+  if (peers_.empty())
+    return admin::success("The node has no fellow members, so nothing was changed");
   WARREN_TRY(admin::check_none_serves(environment_, peers_));
   const Status forced =
       Controller::force_next_boot(folder_.files(), runtime::secure_random_number(), forgotten);
