@@ -13,6 +13,7 @@
 #include "registry/keeper.h"
 #include "registry/shard_registry.h"
 #include "session/sessions.h"
+#include "shard/generation_filter.h"
 
 namespace warren::shard {
 namespace {
@@ -31,9 +32,9 @@ class AssembledShard final : public Shard,
   AssembledShard(const io::Environment& environment, ShardOptions options, ShardListener& listener)
       : options_(std::move(options)),
         listener_(listener),
-        network_(environment.network),
+        network_(environment.network, view_),
         random_(environment.seed),
-        postbox_({options_.self.node, options_.index}, environment.network),
+        postbox_({options_.self.node, options_.index}, network_),
         around_{options_.self, environment.clock, postbox_, view_, gate_, random_},
         registry_(around_, *this),
         keeper_(around_, std::move(options_.first_definitions), options_.default_locator),
@@ -84,6 +85,7 @@ class AssembledShard final : public Shard,
   }
 
   void on_parcel(io::Parcel parcel) override {
+    if (!network_.admit(parcel)) return;
     Decoder decoder(parcel.fields, parcel.attachments);
     while (!decoder.at_end()) {
       io::Protocol protocol{};
@@ -304,10 +306,10 @@ class AssembledShard final : public Shard,
 
   ShardOptions options_;
   ShardListener& listener_;
-  io::Network& network_;
+  replication::ClusterView view_;
+  GenerationFilter network_;
   Random random_;
   io::Postbox postbox_;
-  replication::ClusterView view_;
   replication::Gate gate_;
   replication::Surroundings around_;
   std::unique_ptr<storage::Store> store_;
