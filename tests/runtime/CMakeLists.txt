@@ -1,1 +1,1 @@
-warren_tests(runtime USES runtime)
+warren_tests(runtime USES runtime LINKS OpenSSL::SSL)

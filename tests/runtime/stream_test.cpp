@@ -47,8 +47,8 @@ class Streams : public testing::Test {
 
   Streams() { node_.start(); }
 
-  std::unique_ptr<ClientListener> make_listener(std::vector<ListenAddress> addresses) {
-    return ClientListener::create(node_.loops(), std::move(addresses),
+  std::unique_ptr<ClientListener> make_listener(const std::vector<ListenAddress>& addresses) {
+    return ClientListener::create(node_.loops(), addresses,
                                   [this](ShardIndex shard, io::Stream& stream) {
                                     accepted_.add({shard, &stream, stream.endpoints()});
                                     return std::make_unique<LineHandler>(*this, stream);

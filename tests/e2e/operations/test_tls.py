@@ -22,7 +22,7 @@ BILLING = r"EMAILADDRESS=b@example.test,CN=billing,O=Example\, Inc.,C=DE"
 
 @dataclass
 class Certificates:
-    """Each name has a .pem and a .key file."""
+    """Each name has a .pem and a .key file. An authority's name ends in "ca"."""
 
     folder: Path
 
@@ -31,7 +31,7 @@ class Certificates:
         command += f" -out {name}.pem -keyout {name}.key"
         if authority:
             command += f" -CA {authority}.pem -CAkey {authority}.key"
-            command += " -addext basicConstraints=CA:FALSE"
+            command += f" -addext basicConstraints=critical,CA:{str(name.endswith('ca')).upper()}"
         words = [*command.split(), "-subj", subject]
         subprocess.run(words, cwd=self.folder, check=True, capture_output=True)
 
@@ -62,10 +62,13 @@ def certificates(tmp_path_factory: pytest.TempPathFactory) -> Certificates:
     made = Certificates(tmp_path_factory.mktemp("certificates"))
     made.issue("ca", "/CN=authority")
     made.issue("other-ca", "/CN=authority")
+    made.issue("branch-ca", "/CN=intermediate", "ca")
     made.issue("server", "/CN=server", "ca")
     made.issue("stranger", "/CN=stranger", "ca")
-    for name, authority in [("billing", "ca"), ("outsider", "other-ca")]:
+    for name, authority in [("billing", "ca"), ("outsider", "other-ca"), ("branch", "branch-ca")]:
         made.issue(name, "/C=DE/O=Example, Inc./CN=billing/emailAddress=b@example.test", authority)
+    with open(made.folder / "branch.pem", "a") as chain:
+        chain.write((made.folder / "branch-ca.pem").read_text())
     return made
 
 
@@ -134,14 +137,22 @@ def test_the_tls_listener_is_reported(secure):
     )
 
 
-def test_a_required_certificate_and_a_common_name(lab: Lab, certificates):
+def test_a_chain_may_pass_through_an_intermediate(secure, certificates):
+    with connect(secure, certificates.context("branch")) as connection:
+        assert connection.is_open
+
+
+def test_a_required_certificate_with_no_intermediate_and_a_common_name(lab: Lab, certificates):
     config = certificates.config().replace("no_peer_cert = false", "no_peer_cert = true")
-    node = lab.start_node(config + "ssl_cert_login_from = common_name\n", PLUGINS)
+    node = lab.start_node(
+        config + "ssl_cert_login_from = common_name\nssl_options.depth = 0\n", PLUGINS
+    )
     node.ctl("add_user", "billing", "unused")
     node.ctl.permit_all("billing")
     connect(node, certificates.context("billing")).close()
-    with pytest.raises((AMQPConnectionError, ssl.SSLError), match="ALERT"):
-        connect(node, certificates.context(), external=False)
+    for client in [None, "branch"]:
+        with pytest.raises((AMQPConnectionError, ssl.SSLError), match="ALERT"):
+            connect(node, certificates.context(client), external=False)
 
 
 @pytest.mark.threads
@@ -157,6 +168,7 @@ def test_new_files_serve_new_connections_and_bad_ones_do_not(lab: Lab, certifica
         certificates.issue("rotating", "/CN=second", "ca")
         eventually(lambda: "second" in server_name(node, context))
         earlier.channel().close()
+    node.stop()
 
 
 def test_a_proxys_header_comes_before_the_handshake(lab: Lab, certificates):
