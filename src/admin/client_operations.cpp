@@ -120,7 +120,9 @@ Reply reply_to_inquiry(const Broker& broker, const Request& request,
 
 void carry_out_on_clients(const Broker& broker, const std::shared_ptr<Call>& call) {
   const Request& request = call->request;
-  oversight::Inquiry inquiry{{.user = request.find("username")}, request.find("explanation")};
+  oversight::Inquiry inquiry;
+  inquiry.selection.user = request.find("username");
+  inquiry.reason_to_close = request.find("explanation");
   std::optional<NodeId> only;
   if (request.op == Op::list_consumers) inquiry.selection.vhost = request["vhost"];
   if (request.op == Op::close_all_connections && !request.find("global")) {

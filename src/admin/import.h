@@ -9,7 +9,7 @@
 
 namespace warren::admin {
 
-inline constexpr std::size_t definitions_bytes_max = 64 << 20;
+inline constexpr std::size_t definitions_bytes_max = 32 << 20;
 
 // Reads RabbitMQ's definitions file. Entries without a vhost go to `vhost`. An error names the line
 // or the entry; whether the entries fit together is for the planner to say.

@@ -141,7 +141,6 @@ def test_deleting_a_user_or_vhost_closes_its_connections(client, broker, kind):
         connection.reply()
 
 
-@pytest.mark.warren_lacks("import_definitions")
 @pytest.mark.parametrize("algorithm", ["md5", "sha256", "sha512"])
 def test_imported_password_hashes_log_in(client, broker, tmp_path, algorithm):
     user = client.user()

@@ -181,7 +181,6 @@ def test_access_request_gets_a_ticket(channel):
     assert channel.call(Access.Request()).ticket == 1
 
 
-@pytest.mark.warren_lacks("commands that list and close connections")
 def test_an_operator_can_close_connections(client, broker):
     vhost = client.vhost()
     connection = client.connect(vhost)

@@ -20,7 +20,6 @@ ALARMS = {
 }
 
 
-@pytest.mark.warren_lacks("resource alarms")
 @pytest.mark.parametrize("resource", ALARMS)
 def test_an_alarm_blocks_publishers_but_not_consumers(node, resource):
     command, alarming, normal = ALARMS[resource]

@@ -86,7 +86,7 @@ def test_limits_count_across_the_cluster(cluster: Cluster) -> None:
     with pytest.raises(pika.exceptions.ChannelClosedByBroker, match="406.*queue limit"):
         channel.queue_declare("another")
 
-    def admitted():
+    def admitted() -> pika.BlockingConnection | None:
         try:
             return c.connect()
         except pika.exceptions.AMQPConnectionError:
@@ -95,7 +95,7 @@ def test_limits_count_across_the_cluster(cluster: Cluster) -> None:
     c.ctl("set_user_limits", USER, '{"max-connections": 1}')
     assert not admitted()
     a.kill()
-    eventually(admitted).close()
+    eventually(admitted)
 
 
 def test_parameters_and_the_clusters_name(node: Node) -> None:

@@ -31,7 +31,14 @@ def haproxy(lab: Lab, cluster: Cluster, header: str) -> Iterator[Endpoint]:
         config = config.replace(old, new)
     balancer = lab.add_node()  # Only its host is used.
     balancer.config_file.write_text(config)
-    command = [*balancer.host.enter, "/usr/sbin/haproxy", "-db", "-q", "-f", balancer.config_file]
+    command = [
+        *balancer.host.enter,
+        "/usr/sbin/haproxy",
+        "-db",
+        "-q",
+        "-f",
+        str(balancer.config_file),
+    ]
     with subprocess.Popen(command) as process:
         try:
             eventually(balancer.endpoint.is_open)
