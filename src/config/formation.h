@@ -16,6 +16,10 @@ struct Formation {
   std::string node_type = "disc";
   std::uint16_t size_least = 1;  // Fewer nodes than this found no cluster.
 
+  // Their product is how long peers that cannot be reached are waited for.
+  std::uint16_t retry_limit = 10;
+  std::uint32_t retry_interval_ms = 1000;
+
   bool uses_dns() const {
     return backend == Backend::dns || (backend == Backend::unnamed && nodes.empty());
   }

@@ -42,8 +42,12 @@ std::string Formation::obstacle() {
 }
 
 void Formation::run(const std::function<void()>& wake) {
+  const config::Formation& wanted = settings_.formation;
+  const Instant patient_until =
+      std::chrono::steady_clock::now() +
+      wanted.retry_limit * std::chrono::milliseconds(wanted.retry_interval_ms);
   for (;;) {
-    Result<Outcome> attempted = attempt();
+    Result<Outcome> attempted = attempt(std::chrono::steady_clock::now() < patient_until);
     std::unique_lock lock(mutex_);
     latest_ = std::move(attempted);
     if (latest_) return wake();
@@ -74,7 +78,7 @@ Result<std::vector<config::NodeName>> Formation::discover() const {
   return nodes;
 }
 
-Result<Formation::Outcome> Formation::attempt() {
+Result<Formation::Outcome> Formation::attempt(bool waits_for_absent) {
   const auto nodes = discover();
   WARREN_TRY(nodes);
   const std::string& own_name = settings_.node.full;
@@ -84,7 +88,8 @@ Result<Formation::Outcome> Formation::attempt() {
   std::optional<Error> refusal;
   for (const auto& prospect : admin::ask_prospects(environment_, *nodes)) {
     if (!prospect) {
-      silences.push_back(prospect.error().message);
+      if (waits_for_absent || !prospect.error().unreachable)
+        silences.push_back(prospect.error().message);
     } else if (prospect->is_blank) {
       blank.insert(prospect->node.full);
       if (prospect->is_disc) founders.insert(prospect->node.full);
@@ -100,11 +105,11 @@ Result<Formation::Outcome> Formation::attempt() {
   if (refusal) return *refusal;
   if (blank.size() < settings_.formation.size_least && silences.empty()) {
     silences.push_back(
-        fmt::format("{} of {} are known", blank.size(), settings_.formation.size_least));
+        fmt::format("{} of {} have answered", blank.size(), settings_.formation.size_least));
   }
   if (!silences.empty()) {
     return Error{fmt::format(
-        "it is waiting for all its configured peers, in case one has a cluster ({}). If none "
+        "it is waiting for its configured peers, in case one has a cluster ({}). If none "
         "has, force_boot founds one on this node",
         config::joined(silences, "; "))};
   }

@@ -15,8 +15,8 @@ namespace warren::server {
 
 // Finds a blank node its cluster among the configured peers, on a thread of its own.
 //
-// It joins any peer that has a cluster. It founds one only if every peer answers that it is blank
-// too, and this is the disc node with the lowest name. So there is never a second cluster.
+// It joins any peer that has a cluster. Otherwise the blank disc node with the lowest name founds
+// one, at once if every peer has answered, and after a wait if some are not running.
 class Formation {
  public:
   struct Outcome {
@@ -38,7 +38,7 @@ class Formation {
  private:
   void run(const std::function<void()>& wake);
   Result<std::vector<config::NodeName>> discover() const;
-  Result<Outcome> attempt();
+  Result<Outcome> attempt(bool waits_for_absent);
 
   const config::Environment& environment_;
   const config::Settings& settings_;

@@ -8,9 +8,10 @@ from .queues import declare, drain, fill, numbered
 from .status import complaint, members, names, set_aside, status
 
 
-def listing(nodes):
+def listing(nodes, seconds_of_patience=600):
     key = "cluster_formation.classic_config.nodes"
-    return "".join(f"{key}.{number} = {node.name}\n" for number, node in enumerate(nodes, 1))
+    listed = "".join(f"{key}.{number} = {node.name}\n" for number, node in enumerate(nodes, 1))
+    return f"{listed}cluster_formation.discovery_retry_limit = {seconds_of_patience}\n"
 
 
 def test_unsafe_changes_are_refused_with_the_reason(lab):
@@ -84,6 +85,14 @@ def test_a_wiped_node_waits_for_its_cluster_instead_of_founding_another(lab):
     first.await_serving()
     assert members(first) == (names(first, second), [], [])
     assert first.ctl.table("list_queues", "name") == [["orders"]]
+
+
+def test_listed_nodes_can_be_started_one_after_another(lab):
+    nodes = [lab.add_node() for _ in range(3)]
+    for node in reversed(nodes):
+        node.config_file.write_text(listing(nodes, seconds_of_patience=1))
+        node.start()
+    assert members(nodes[0]) == (names(*nodes), [], [])
 
 
 def test_nine_nodes_form_a_cluster_and_refill_its_five_votes(lab):

@@ -113,7 +113,7 @@ def test_nodes_found_by_dns_form_one_cluster(lab):
         add_host_name(name, node.host.address)
         node.launch()
         if node is nodes[-1]:
-            eventually(lambda: "1 of 3 are known" in status(nodes[-1])["explanation"])
+            eventually(lambda: "1 of 3 have answered" in status(nodes[-1])["explanation"])
     for node in nodes:
         node.await_serving()
     assert members(nodes[0]) == (names(*nodes), [], [])
