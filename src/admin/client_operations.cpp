@@ -68,15 +68,12 @@ class ClientRows {
 
   void add_consumers(const ConnectionReport& client, const ChannelReport& channel) {
     for (const session::ConsumerReport& consumer : channel.consumers) {
-      // Only the queue knows which of its single-active consumers is the one.
-      const auto* queue = broker_.registry.catalog().queue(client.vhost, consumer.queue);
-      const bool takes_turns = queue != nullptr && queue->settings.single_active_consumer;
       add({{"queue_name", consumer.queue},
            {"channel_pid", pid_of(client.id, broker_.view, channel.number)},
            {"consumer_tag", consumer.tag},
            {"ack_required", !consumer.no_ack},
            {"prefetch_count", consumer.prefetch},
-           {"active", takes_turns ? json::value() : json::value(true)},
+           {"active", consumer.is_active},
            {"arguments", typed_json_of(consumer.arguments)}});
     }
   }

@@ -1,1 +1,1 @@
-warren_layer(publishing USES amqp definitions io message)
+warren_layer(publishing USES queue)

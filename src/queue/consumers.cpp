@@ -33,6 +33,7 @@ Outcome Consumers::add(Attachment& attachment, const Consume& consume) {
       Consumer{
           &attachment, consume.consumer, consume.terms, seniority, {}, {}, consume.has_received});
   if (is_new) by_seniority_[seniority] = &entry->second;
+  update(entry->second);
   if (senior != nullptr) update(*senior);
   return Outcome::ok;
 }
@@ -76,6 +77,9 @@ void Consumers::pause_all(const Attachment& attachment) {
 
 void Consumers::update(Consumer& consumer) {
   const bool is_active = !single_active_ || by_seniority_.begin()->second == &consumer;
+  if (single_active_ && std::exchange(consumer.told_standing_by, !is_active) != !is_active) {
+    consumer.attachment->replies.emplace_back(Standby{consumer.id, !is_active});
+  }
   const bool is_ready = is_active && consumer.credit().messages > 0;
   if (is_ready == consumer.place.has_value()) return;
   if (is_ready) {

@@ -49,6 +49,7 @@ class Consumers {
     Credit used;
     bool has_received = false;
     std::optional<Place> place;
+    std::optional<bool> told_standing_by;
 
     Credit credit() const;
   };

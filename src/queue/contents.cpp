@@ -13,7 +13,9 @@ Contents::Contents(const Setup& setup, const definitions::QueueSettings& setting
       durable_(setup.durable),
       draft_(setup.draft),
       backlog_(setup.log),
-      departures_(setup.queue, setup.log, backlog_, setup.forwarder, setup.wake) {}
+      departures_(setup.queue, setup.log, backlog_, setup.forwarder, setup.wake) {
+  if (settings.type == QueueType::delayed) delays_ = std::make_unique<Delays>(setup.log);
+}
 
 bool Contents::refuses_when_full() const {
   return settings_.overflow != Overflow::drop_head &&
@@ -66,8 +68,10 @@ bool Contents::should_store(bool must_last) {
 
 Contents::Admission Contents::admit(Publication publication, Credit spare, WallMillis now) {
   const std::uint32_t accepted = room_for(publication.batch, spare);
-  const auto lane = static_cast<std::uint8_t>(
-      settings_.max_priority - std::min(publication.priority, settings_.max_priority));
+  const auto lane =
+      delays_ ? Delays::lane_for(publication.ttl_ms.value_or(0))
+              : static_cast<std::uint8_t>(settings_.max_priority -
+                                          std::min(publication.priority, settings_.max_priority));
   std::uint64_t& offset = next_offsets_[lane];
   const bool must_last =
       durable_ && (publication.persistent || settings_.type == QueueType::quorum);
@@ -158,7 +162,7 @@ void Contents::drop(IdRange ids, Departure reason) {
 WallMillis Contents::enforce(WallMillis now) {
   fresh_.clear();
   WallMillis due = 0;
-  if (settings_.type == QueueType::delayed) {
+  if (delays_) {
     due = release_delayed(now);
   } else {
     drop_expired(now);
@@ -197,16 +201,12 @@ void Contents::drop_overflow() {
 }
 
 WallMillis Contents::release_delayed(WallMillis now) {
-  while (backlog_.head() != nullptr) {
-    const Run run = backlog_.take(UINT64_MAX, UINT64_MAX).run;
-    delayed_.push({run.expires_at, run.ids()});
-  }
+  while (backlog_.head() != nullptr) delays_->add(backlog_.take(UINT64_MAX, UINT64_MAX).run);
   // Those still on their way from disk may be due earlier than any that are known.
   if (backlog_.count() > 0) return 0;
-  for (; !delayed_.empty() && delayed_.top().due <= now; delayed_.pop()) {
-    departures_.add(delayed_.top().ids, Departure::delay_over, draft_);
-  }
-  return delayed_.empty() ? 0 : delayed_.top().due;
+  while (const std::optional<IdRange> ids = delays_->take_due(now))
+    departures_.add(*ids, Departure::delay_over, draft_);
+  return delays_->next_due();
 }
 
 }  // namespace warren::queue

@@ -2,11 +2,12 @@
 
 #include <functional>
 #include <map>
-#include <queue>
+#include <memory>
 #include <vector>
 
 #include "definitions/queue_settings.h"
 #include "queue/backlog.h"
+#include "queue/delays.h"
 #include "queue/departures.h"
 #include "queue/messages.h"
 
@@ -57,14 +58,6 @@ class Contents {
   WallMillis enforce(WallMillis now);
 
  private:
-  struct Delayed {
-    WallMillis due;
-    IdRange ids;
-    bool operator>(const Delayed& other) const {
-      return std::pair(due, ids.first) > std::pair(other.due, other.ids.first);
-    }
-  };
-
   std::uint32_t room_for(const Batch& batch, Credit spare);
   WallMillis expiry_of(const Publication& publication, WallMillis now) const;
   bool should_store(bool must_last);
@@ -89,7 +82,7 @@ class Contents {
   // Committed in this turn. A waiting consumer gets them even if they have expired: that is TTL 0.
   IdSet fresh_;
   std::pair<MessageId, WallMillis> known_front_;
-  std::priority_queue<Delayed, std::vector<Delayed>, std::greater<>> delayed_;
+  std::unique_ptr<Delays> delays_;  // Only behind a delayed exchange.
 };
 
 }  // namespace warren::queue

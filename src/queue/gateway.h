@@ -27,6 +27,8 @@ class ConsumerListener {
   virtual std::uint32_t on_delivery(const Delivery& delivery) = 0;
   // The queue was deleted or went down, or failed over and the consumer had asked to be told.
   virtual void on_ended() = 0;
+  // On a single-active-consumer queue: whether another consumer is the active one.
+  virtual void on_standby(bool /*is_standing_by*/) {}
 };
 
 // How one shard's clients reach every queue in the cluster. It keeps whatever a queue has not yet

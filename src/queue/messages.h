@@ -115,7 +115,12 @@ struct Paused {
   ConsumerId consumer{};
 };
 
-using Reply =
-    std::variant<Delivered, Published, Settled, Answered, Started, Paused, Attached, Detached>;
+struct Standby {
+  ConsumerId consumer{};
+  bool is_standing_by = false;
+};
+
+using Reply = std::variant<Delivered, Published, Settled, Answered, Started, Paused, Standby,
+                           Attached, Detached>;
 
 }  // namespace warren::queue

@@ -291,6 +291,11 @@ void Proxy::handle(const Paused& paused) {
   mark_changed(paused.consumer, subscription);
 }
 
+void Proxy::handle(const Standby& standby) {
+  const auto found = subscriptions_.find(standby.consumer);
+  if (found != subscriptions_.end()) found->second.listener->on_standby(standby.is_standing_by);
+}
+
 void Proxy::handle(const Published& published) {
   WARREN_CHECK(!publishes_.empty() && publishes_.front().sequence == published.sequence);
   const PendingPublish publish = publishes_.pop();

@@ -99,6 +99,7 @@ class Proxy {
   void handle(Answered& answered);
   void handle(const Started& started);
   void handle(const Paused& paused);
+  void handle(const Standby& standby);
   void handle(Attached /*reply*/) { state_ = State::attached; }
   void handle(Detached /*reply*/) { detach(); }
 

@@ -9,18 +9,14 @@ constexpr Duration lazy_append_delay = 2ms;
 // A node that is only suspected may come back with its consumers.
 constexpr Duration lost_consumers_grace = 5s;
 constexpr Duration seal_after = 1s;
-constexpr Duration deletion_retry_interval = 10s;
-// The gateway that asked for a deletion carries it out; this is in case it dies first.
-constexpr Duration asker_deletes_within = 1s;
 // Consumers take strict turns, except through a long backlog, where that would only cost time.
 constexpr std::uint64_t strict_turns_count_max = 1024;
 constexpr std::uint64_t long_turn_messages = 32;
 // A get has no credit to bound its answer. One message may overshoot this.
 constexpr std::uint64_t get_bytes_max = 64 << 10;
 
-Instant after_millis(Instant start, std::uint64_t millis) {
-  constexpr std::uint64_t century_millis = 3'155'760'000'000;
-  return start + std::chrono::milliseconds(std::min(millis, century_millis));
+std::function<void()> waker(QueueContext& context, QueueId queue) {
+  return [&context, queue] { context.schedule.touch(queue); };
 }
 
 }  // namespace
@@ -29,15 +25,14 @@ Queue::Queue(QueueContext& context, replication::Primary& primary,
              const definitions::Queue& definition)
     : context_(context),
       primary_(primary),
-      auto_delete_(definition.record.auto_delete),
       ledger_(primary.log().marks()),
       exposure_(primary.log().marks()),
       contents_({primary.id(), primary.epoch(), definitions::is_durable(definition.record),
-                 primary.log(), draft_, context.forwarder,
-                 [&context, id = primary.id()] { context.schedule.touch(id); }},
+                 primary.log(), draft_, context.forwarder, waker(context, primary.id())},
                 definition.settings),
       consumers_(definition.settings.single_active_consumer),
-      last_used_(context.clock.now()) {
+      lifetime_(primary.id(), definition.record.auto_delete, context.registry, context.clock.now(),
+                waker(context, primary.id())) {
   if (!primary.was_stale()) return;
   contents_.backlog().mark_all_seen();
   unseal();
@@ -118,7 +113,7 @@ void Queue::on_requests(io::Address from, Token token, std::vector<Request>& req
 }
 
 void Queue::handle(Attachment& from, Publish& publish) {
-  if (is_doomed_) return;
+  if (lifetime_.is_doomed()) return;
   Stored stored{publish.sequence, 0, {}};
   if (const auto original = ledger_.outcome(from.address, from.incarnation, publish)) {
     stored.accepted = *original;
@@ -180,10 +175,10 @@ void Queue::handle(Attachment& from, const Ask& ask) {
 }
 
 void Queue::handle(Attachment& from, const Consume& consume) {
-  const Outcome outcome = is_doomed_ ? Outcome::deleted : consumers_.add(from, consume);
+  const Outcome outcome = lifetime_.is_doomed() ? Outcome::deleted : consumers_.add(from, consume);
   from.replies.emplace_back(Started{consume.consumer, outcome});
   if (outcome != Outcome::ok) return;
-  abandoned_at_ = never;
+  lifetime_.on_consumer_arrived();
   unseal();
 }
 
@@ -238,7 +233,7 @@ Instant Queue::run() {
     // The wall clock may jump, so it is read again now and then.
     const WallMillis wait_ms =
         std::clamp<WallMillis>(next_due_ - context_.clock.wall_millis(), 1, 60'000);
-    next = std::min(next, after_millis(context_.clock.now(), wait_ms));
+    next = std::min(next, context_.clock.now() + std::chrono::milliseconds(wait_ms));
   }
   return next;
 }
@@ -264,7 +259,7 @@ void Queue::finish_committed() {
     waiters_.pop();
   }
   // A queue that nobody is reading keeps none of its backlog in memory of its own.
-  if (consumers_.count() == 0 && last_used_ != context_.clock.now())
+  if (consumers_.count() == 0 && lifetime_.last_used() != context_.clock.now())
     contents_.backlog().release_head();
 }
 
@@ -288,7 +283,8 @@ Instant Queue::review_seal() {
   if (exposure_.is_sealed() || !is_active()) return never;
   if (!is_leaving()) {
     if (consumers_.count() > 0) return never;
-    if (context_.clock.now() < last_used_ + seal_after) return last_used_ + seal_after;
+    if (context_.clock.now() < lifetime_.last_used() + seal_after)
+      return lifetime_.last_used() + seal_after;
   }
   IdSet handed_out = all_held();
   handed_out.add(contents_.backlog().seen());
@@ -337,17 +333,17 @@ Answer Queue::counts() const {
 bool Queue::answer(const Waiter& waiter, Ask ask) {
   Attachment* asker = attachment_for(waiter.address, waiter.token);
   if (asker == nullptr) return true;
-  Answered answered{ask.sequence, counts(), is_doomed_};
+  Answered answered{ask.sequence, counts(), lifetime_.is_doomed()};
   Answer& answer = answered.answer;
   const Question question = ask.question;
   const bool if_both = question == Question::remove_if_unused_and_empty;
 
-  if (is_doomed_) {
+  if (lifetime_.is_doomed()) {
     answer = {.outcome = Outcome::deleted};
   } else if (question == Question::touch) {
-    last_used_ = context_.clock.now();
+    lifetime_.on_used(context_.clock.now());
   } else if (question == Question::get) {
-    last_used_ = context_.clock.now();
+    lifetime_.on_used(context_.clock.now());
     if (answer.ready > 0) {
       if (contents_.backlog().head() == nullptr || !may_hand_out()) return false;
       answer.delivery = contents_.backlog().take(ask.count_max, get_bytes_max);
@@ -368,8 +364,8 @@ bool Queue::answer(const Waiter& waiter, Ask ask) {
   } else if ((if_both || question == Question::remove_if_unused) && answer.consumers > 0) {
     answer.outcome = Outcome::in_use;
   } else if (is_removal(question)) {
-    answered.is_doomed = is_doomed_ = true;
-    delete_at_ = context_.clock.now() + asker_deletes_within;
+    answered.is_doomed = true;
+    lifetime_.on_deletion_asked(context_.clock.now());
   }
   asker->replies.emplace_back(std::move(answered));
   return true;
@@ -389,42 +385,17 @@ void Queue::go_on_measuring() {
 }
 
 void Queue::on_consumers_left(Duration grace) {
-  if (consumers_.count() > 0) return;
-  last_used_ = context_.clock.now();
-  if (auto_delete_) abandoned_at_ = last_used_ + grace;
+  if (consumers_.count() == 0) lifetime_.on_last_consumer_left(context_.clock.now(), grace);
 }
 
 Instant Queue::review_lifetime() {
   const Instant now = context_.clock.now();
-  if (was_deletion_refused_ && *was_deletion_refused_) on_deletion_refused();
-  if (!is_doomed_) {
-    if (consumers_.count() > 0 || !is_active()) return never;
-    const auto& expires_ms = contents_.settings().expires_ms;
-    const Instant end =
-        std::min(abandoned_at_, expires_ms ? after_millis(last_used_, *expires_ms) : never);
-    if (now < std::max(end, spared_until_)) return std::max(end, spared_until_);
-    is_doomed_ = true;
-    delete_at_ = now;
+  // The gateways have to repeat what a doomed queue ignored.
+  if (lifetime_.take_reprieve(now)) {
+    for (auto& [address, attachment] : attachments_) suspend(attachment);
   }
-  if (now >= delete_at_) {
-    was_deletion_refused_ = std::make_shared<bool>(false);
-    context_.registry.submit(definitions::DeleteQueue{primary_.id()},
-                             [refused = was_deletion_refused_, &schedule = context_.schedule,
-                              id = primary_.id()](const registry::Outcome& outcome) {
-                               *refused = !outcome;
-                               schedule.touch(id);
-                             });
-    delete_at_ = never;
-  }
-  return delete_at_;
-}
-
-// There is no disc node, so the queue lives on. The gateways repeat what it has ignored meanwhile.
-void Queue::on_deletion_refused() {
-  was_deletion_refused_.reset();
-  is_doomed_ = false;
-  spared_until_ = context_.clock.now() + deletion_retry_interval;
-  for (auto& [address, attachment] : attachments_) suspend(attachment);
+  return lifetime_.review(now, consumers_.count() == 0 && is_active(),
+                          contents_.settings().expires_ms);
 }
 
 void Queue::reply(const Waiter& waiter, Reply reply) {

@@ -8,6 +8,7 @@
 #include "queue/consumers.h"
 #include "queue/contents.h"
 #include "queue/exposure.h"
+#include "queue/lifetime.h"
 #include "queue/publish_ledger.h"
 #include "registry/registry.h"
 #include "replication/primary.h"
@@ -97,12 +98,10 @@ class Queue {
 
   void on_consumers_left(Duration grace);
   Instant review_lifetime();
-  void on_deletion_refused();
   void send_replies();
 
   QueueContext& context_;
   replication::Primary& primary_;
-  bool auto_delete_;
   bool is_collecting_ = true;
 
   // The next record. Acks alone wait in it a moment for company: no client is waiting for them.
@@ -119,12 +118,7 @@ class Queue {
   std::vector<Measuring> measuring_;
   WallMillis next_due_ = 0;
 
-  Instant last_used_;
-  Instant abandoned_at_ = never;
-  bool is_doomed_ = false;  // It takes nothing more, and is about to be deleted.
-  Instant delete_at_ = never;
-  Instant spared_until_ = Instant::min();
-  std::shared_ptr<bool> was_deletion_refused_;  // Set by the registry's callback.
+  Lifetime lifetime_;
 };
 
 }  // namespace warren::queue

@@ -31,6 +31,7 @@ class Consumer final : public queue::ConsumerListener, public RotaPlace {
 
   queue::ConsumerId id() const { return id_; }
   const Settings& settings() const { return settings_; }
+  bool is_active() const { return is_active_; }
   // The size of its last delivery, as a guess at the next.
   std::uint64_t usual_count() const { return usual_count_; }
   std::uint64_t usual_bytes() const { return usual_bytes_; }
@@ -44,6 +45,7 @@ class Consumer final : public queue::ConsumerListener, public RotaPlace {
   void on_started(queue::Outcome outcome) override;
   std::uint32_t on_delivery(const queue::Delivery& delivery) override;
   void on_ended() override;
+  void on_standby(bool is_standing_by) override { is_active_ = !is_standing_by; }
 
  private:
   std::uint64_t own_credit() const;
@@ -53,6 +55,7 @@ class Consumer final : public queue::ConsumerListener, public RotaPlace {
   Settings settings_;
   queue::ConsumerId id_{};
   bool started_ = false;
+  bool is_active_ = true;
   std::uint64_t held_ = 0;
   std::uint64_t usual_count_ = 0;
   std::uint64_t usual_bytes_ = 0;

@@ -54,7 +54,7 @@ void Consumers::add_to(ChannelReport& report) const {
   for (const auto& [tag, consumer] : by_tag_) {
     const Consumer::Settings& settings = consumer->settings();
     report.consumers.push_back({settings.queue_name, settings.tag, settings.no_ack,
-                                settings.prefetch, settings.arguments});
+                                settings.prefetch, settings.arguments, consumer->is_active()});
   }
 }
 

@@ -26,6 +26,7 @@ struct ConsumerReport {
   bool no_ack = false;
   std::uint16_t prefetch = 0;
   amqp::Table arguments;
+  bool is_active = true;
 };
 
 struct ChannelReport {

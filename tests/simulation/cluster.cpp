@@ -180,8 +180,10 @@ QueueId Cluster::declare(Machine through, const std::string& name, const amqp::T
                                           .caller = {replica(through), 1}};
   const registry::Outcome outcome = submit(through, request);
   EXPECT_TRUE(outcome) << outcome.error().text;
-  const definitions::QueueRecord& record =
-      shard(through).registry().catalog().queue("/", name)->record;
+  return watch(shard(through).registry().catalog().queue("/", name)->record);
+}
+
+QueueId Cluster::watch(const definitions::QueueRecord& record) {
   watched_.try_emplace(record.id, Watched{newest_.placement(record.id, record.first_placement)});
   return record.id;
 }

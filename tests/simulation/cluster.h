@@ -58,6 +58,8 @@ class Cluster {
   registry::Outcome submit(Machine through, const definitions::Request& request);
   QueueId declare(Machine through, const std::string& name, const amqp::Table& arguments = {},
                   bool durable = true);
+  // For a queue that was made in another way.
+  QueueId watch(const definitions::QueueRecord& record);
   void set_policy(const std::string& pattern, const amqp::Table& definition);
   void mirror_all() { set_policy("", {{"ha-mode", "all"}}); }
   // How many serving shards have, and how many lack, a queue of that name.

@@ -3,7 +3,7 @@
 import pika
 import pytest
 
-from harness import USER, Cluster, Lab, becomes, eventually
+from harness import USER, Cluster, Lab, Node, becomes, eventually
 
 
 def reason_for_closing(connection: pika.BlockingConnection) -> str:
@@ -83,3 +83,14 @@ def test_an_alarm_reaches_a_node_that_starts_later_and_ends_with_its_node(lab: L
         assert "disk alarm" in full.log()
         full.kill()
         becomes(lambda: a.ctl.table("list_connections", "state"), [["running"]])
+
+
+def test_the_listing_shows_which_single_active_consumer_is_the_active_one(node: Node) -> None:
+    channel = node.connect().channel()
+    channel.queue_declare("jobs", arguments={"x-single-active-consumer": True})
+    for tag in ("first", "second"):
+        channel.basic_consume("jobs", lambda *_: None, consumer_tag=tag)
+    listing = ("list_consumers", "consumer_tag", "active")
+    assert node.ctl.table(*listing) == [["first", "true"], ["second", "false"]]
+    channel.basic_cancel("first")
+    assert node.ctl.table(*listing) == [["second", "true"]]
