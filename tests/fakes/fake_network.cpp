@@ -30,7 +30,10 @@ void Fabric::heal(Machine one, Machine other, Healing healing) {
   if (blocked_.erase({one, other}) + blocked_.erase({other, one}) == 0) return;
   for (const auto& [ends, connection] : connections_) {
     if (std::minmax(connection->from, connection->to) != std::minmax(one, other)) continue;
-    if (healing == Healing::stall) connection->stalled = true;
+    if (healing == Healing::stall) {
+      connection->stalled = true;
+      timeline_.after(stall_max, [this, stalled = connection] { reset(*stalled); });
+    }
     if (healing == Healing::reset) reset(*connection);
     deliver_due(*connection);
   }

@@ -27,11 +27,14 @@ struct WorldOptions {
   std::uint64_t clock_drift_ppm_max = 1000;
 };
 
+// The runtime's sockets give up on a silent link after a third of this.
+inline constexpr Duration stall_max = 15s;
+
 // What becomes of the connections that a partition stalled.
 enum class Healing : std::uint8_t {
   resume,  // They deliver what they held back.
   reset,   // They break, losing it, and are made anew.
-  stall,   // They stay stalled until Network::reconnect, like TCP deep in its back-off.
+  stall,   // Like TCP deep in its back-off, they stall until Network::reconnect or a time-out.
 };
 
 // Machines, their event loops and the network between them, in simulated time. Everything follows

@@ -208,14 +208,20 @@ void Chaos::any_fault() {
     case 10:
       return world_.set_disk_latency(one, {1ms, random_.one_in(2) ? 100ms : 2ms});
     default:
-      return world_.heal_all(static_cast<fakes::Healing>(random_.below(3)));
+      return heal_network();
   }
+}
+
+void Chaos::heal_network() {
+  const auto healing = static_cast<fakes::Healing>(random_.below(3));
+  world_.heal_all(healing);
+  if (healing == fakes::Healing::stall) stalls_end_at_ = world_.now() + fakes::stall_max + 1s;
 }
 
 // Promise 7.
 void Chaos::heal() {
   log::debug("healing");
-  world_.heal_all(static_cast<fakes::Healing>(random_.below(3)));
+  heal_network();
   for (Machine machine = 0; machine < cluster_.size(); ++machine) {
     if (world_.is_running(machine)) world_.resume(machine);
     world_.set_disk_latency(machine, {100us, 2ms});
@@ -248,6 +254,8 @@ std::string Chaos::find_ailment() {
 }
 
 void Chaos::drain() {
+  // A link that nothing has used since it stalled is still to time out.
+  if (world_.now() < stalls_end_at_) world_.run_for(stalls_end_at_ - world_.now());
   for (Client& client : clients_) client.close_channel();
   world_.run_for(100ms);
   Client& inspector = clients_.emplace_back(cluster_, ledger_, any_machine());

@@ -30,6 +30,7 @@ class Chaos {
   void move_a_queue(Machine through);
   void fault_and_recover();
   void any_fault();
+  void heal_network();
   void heal();
   std::string find_ailment();
   void drain();
@@ -45,6 +46,7 @@ class Chaos {
   std::vector<QueueId> queues_;
   QueueId dead_letters_{};
   QueueId rejecting_{};
+  Instant stalls_end_at_;
   std::uint64_t names_made_ = 0;
   std::vector<std::string> declared_;
   std::vector<std::string> deleted_;

@@ -23,11 +23,11 @@ void run_seeds(Chaos::Weather weather, std::uint64_t usual_count) {
 }
 
 TEST(Chaos, NothingConfirmedIsLostAndTheClusterHeals) {
-  run_seeds(Chaos::Weather::anything, 30);
+  run_seeds(Chaos::Weather::anything, 50);
 }
 
 TEST(Chaos, SurvivorsSeeOnlyAPause) {
-  run_seeds(Chaos::Weather::one_fault_at_a_time, 15);
+  run_seeds(Chaos::Weather::one_fault_at_a_time, 40);
 }
 
 TEST(Chaos, ASeedAlwaysTellsTheSameStory) {
