@@ -75,6 +75,8 @@ class Controller : public io::Actor {
                                  std::uint64_t seed);
   // No node has been given an id in it. False if that cannot be told.
   static bool is_blank(io::FileSystem& files);
+  // A controller has been opened on it. False if that cannot be told.
+  static bool has_run(io::FileSystem& files);
   // Makes an emptied data folder that of the invited member.
   static Status accept_invitation(io::FileSystem& files, const Invitation& invitation);
   // The members as a stopped node last knew them; none if it has never run or been invited, or

@@ -157,6 +157,11 @@ Status Controller::accept_invitation(io::FileSystem& files, const Invitation& in
                                 .invited_in_generation = invitation.generation});
 }
 
+bool Controller::has_run(io::FileSystem& files) {
+  const auto found = read_identity(files);
+  return found && *found && (*found)->incarnation != Incarnation{};
+}
+
 Result<std::vector<Member>> Controller::stored_members(io::FileSystem& files) {
   const auto found = read_stopped(files);
   WARREN_TRY(found);

@@ -86,6 +86,12 @@ Result<std::unique_ptr<App>> App::start(const config::Settings& settings, io::Fi
   const auto id =
       controller::Controller::identify(files, settings.node.full, runtime::secure_random_number());
   if (!id) return id.error();
+  // Its empty logs would pass for intact copies, and could be installed over the real ones.
+  if (controller::Controller::has_run(files) && !storage::Store::exists(files)) {
+    return Error{
+        "the data folder has lost its 'store' folder. Put that back, or run force_reset and join "
+        "the cluster again"};
+  }
   WARREN_TRY(storage::Store::prepare(files, settings.shard_count));
   auto loops = runtime::Loops::start({*id, settings.shard_count}, files, peer_port);
   if (!loops) return loops.error();

@@ -114,6 +114,11 @@ class Resharding {
 
 }  // namespace
 
+bool has_layout(io::FileSystem& files) {
+  const auto layouts = list_layouts(files);
+  return layouts && !layouts->empty();
+}
+
 Status prepare_layout(io::FileSystem& files, std::uint16_t shard_count) {
   WARREN_CHECK(shard_count > 0);
   WARREN_TRY(files.make_folder(store_folder));

@@ -13,4 +13,6 @@ namespace warren::storage {
 Status prepare_layout(io::FileSystem& files, std::uint16_t shard_count);
 Result<std::string> find_shard_folder(io::FileSystem& files, ShardIndex shard);
 
+bool has_layout(io::FileSystem& files);
+
 }  // namespace warren::storage

@@ -247,6 +247,10 @@ class ShardStore final : public Store, private JobListener {
 
 }  // namespace
 
+bool Store::exists(io::FileSystem& files) {
+  return has_layout(files);
+}
+
 Status Store::prepare(io::FileSystem& files, std::uint16_t shard_count) {
   return prepare_layout(files, shard_count);
 }

@@ -74,6 +74,8 @@ class Store {
   // Call once per boot, before any `open`. If the node last ran with another number of shards, it
   // copies each log to the shard that `shard_of` now gives it.
   static Status prepare(io::FileSystem& files, std::uint16_t shard_count);
+  // `prepare` has been called on this data folder, in some boot, and its work is still there.
+  static bool exists(io::FileSystem& files);
   // Recovers the shard's logs. Blocks.
   static Result<std::unique_ptr<Store>> open(const io::Environment& environment, ShardIndex shard,
                                              const StoreOptions& options, StoreListener& listener);

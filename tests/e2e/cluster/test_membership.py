@@ -87,6 +87,15 @@ def test_a_wiped_node_waits_for_its_cluster_instead_of_founding_another(lab):
     assert first.ctl.table("list_queues", "name") == [["orders"]]
 
 
+def test_a_node_that_has_lost_only_its_messages_does_not_pose_as_intact(node):
+    node.stop()
+    (store,) = node.data.rglob("store")
+    shutil.rmtree(store)
+    node.launch()
+    assert node.await_exit() == 1
+    assert "has lost its 'store' folder" in node.log()
+
+
 def test_listed_nodes_can_be_started_one_after_another(lab):
     nodes = [lab.add_node() for _ in range(3)]
     for node in reversed(nodes):
