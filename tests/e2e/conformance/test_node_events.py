@@ -103,4 +103,4 @@ def test_short_lived_reply_queues_leave_no_memory_behind(lab):
         return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
 
     warmed_up = resident_kib_after(5)
-    assert resident_kib_after(15) - warmed_up < 4096
+    assert resident_kib_after(100) - warmed_up < 4096
