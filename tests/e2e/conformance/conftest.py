@@ -31,9 +31,6 @@ def broker(request):
 @pytest.fixture(autouse=True)
 def allow_for_known_differences(request, broker):
     if broker.is_warren:
-        if mark := request.node.get_closest_marker("warren_lacks"):
-            reason = f"Warren lacks {mark.args[0]}"
-            request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
         return
     parameters = request.node.callspec.params if hasattr(request.node, "callspec") else {}
     for mark in request.node.iter_markers():
