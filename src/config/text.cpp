@@ -14,12 +14,6 @@
 namespace warren::config {
 namespace {
 
-std::string lower_case(std::string_view text) {
-  std::string lower;
-  for (const unsigned char letter : text) lower += static_cast<char>(std::tolower(letter));
-  return lower;
-}
-
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -41,6 +35,12 @@ Result<std::string_view> without_byte_order_mark(std::string_view text) {
     return Error{"it is not UTF-8 text; if it is UTF-16, save it as UTF-8"};
   }
   return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower;
+  for (const unsigned char letter : text) lower += static_cast<char>(std::tolower(letter));
+  return lower;
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -12,6 +12,7 @@ namespace warren::config {
 
 // Refuses UTF-16.
 Result<std::string_view> without_byte_order_mark(std::string_view text);
+std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
 // Leaves out empty parts.
 std::vector<std::string_view> split(std::string_view text, char separator);

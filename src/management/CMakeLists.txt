@@ -1,0 +1,1 @@
+warren_layer(management USES admin publishing shard LINKS OpenSSL::Crypto)

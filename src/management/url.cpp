@@ -1,0 +1,83 @@
+#include "management/url.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "config/text.h"
+
+namespace warren::management {
+namespace {
+
+Result<std::string> percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    auto byte = static_cast<unsigned char>(text[at]);
+    if (byte == '%') {
+      const std::string_view digits = text.substr(at + 1, 2);
+      const char* const end = digits.data() + digits.size();
+      if (digits.size() != 2 || std::from_chars(digits.data(), end, byte, 16).ptr != end) {
+        return Error{"a '%' in the URL is not followed by two hexadecimal digits"};
+      }
+      at += 2;
+    }
+    decoded += static_cast<char>(byte);
+  }
+  return decoded;
+}
+
+Status read_query(std::string text, Words& into) {
+  std::replace(text.begin(), text.end(), '+', ' ');
+  for (const std::string_view pair : config::split(text, '&')) {
+    const std::size_t equals = pair.find('=');
+    if (equals >= pair.size() - 1) continue;
+    const auto name = percent_decoded(pair.substr(0, equals));
+    const auto value = percent_decoded(pair.substr(equals + 1));
+    WARREN_TRY(name);
+    WARREN_TRY(value);
+    into.emplace(*name, *value);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Target> parse_target(std::string_view text) {
+  if (!text.starts_with('/')) return Error{"the path must start with '/'"};
+  Target target;
+  const std::size_t mark = text.find('?');
+  if (mark != std::string_view::npos) {
+    WARREN_TRY(read_query(std::string(text.substr(mark + 1)), target.query));
+  }
+  for (std::string_view path = text.substr(0, mark); path.size() > 1;) {
+    const std::size_t end = std::min(path.find('/', 1), path.size());
+    auto segment = percent_decoded(path.substr(1, end - 1));
+    WARREN_TRY(segment);
+    target.segments.push_back(std::move(*segment));
+    path.remove_prefix(end);
+  }
+  return target;
+}
+
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (std::isalnum(byte) != 0 || std::string_view("-._~").find(letter) != std::string::npos) {
+      encoded += letter;
+    } else {
+      encoded += fmt::format("%{:02X}", byte);
+    }
+  }
+  return encoded;
+}
+
+std::optional<std::string> find_word(const Words& words, std::string_view name) {
+  const auto found = words.find(name);
+  if (found == words.end()) return std::nullopt;
+  return found->second;
+}
+
+}  // namespace warren::management
