@@ -226,7 +226,7 @@ class RunningController final : public Controller {
 
   void on_shard_message(ShardIndex shard, ToControl& message) {
     std::visit(Overloaded{
-                   [&](ProbeAnswer&) { feed_.on_probe_answer(shard); },
+                   [&](ProbeAnswer& answer) { feed_.on_probe_answer(shard, answer); },
                    [&](auto& request) { requests_.add(std::move(request), now()); },
                },
                message);
@@ -237,6 +237,7 @@ class RunningController final : public Controller {
     if (time - raft::heartbeat_interval <= next_turn_at_) return;
     contacts_.excuse(time - next_turn_at_, time);
     feed_.excuse(time - next_turn_at_);
+    if (overseer_) overseer_->distrust(time - next_turn_at_ + raft::heartbeat_interval);
   }
 
   Status apply_committed(Instant time) {
@@ -279,7 +280,8 @@ class RunningController final : public Controller {
 
   Condition condition(Instant time) const {
     if (leave_by_) return has_left_ ? Condition::left : Condition::leaving;
-    return feed_.is_stuck(time) ? Condition::stuck : Condition::working;
+    if (feed_.is_stuck(time)) return Condition::stuck;
+    return feed_.is_disk_stalled() ? Condition::disk_stalled : Condition::working;
   }
 
   void exchange_heartbeats(Instant time) {
@@ -309,7 +311,7 @@ class RunningController final : public Controller {
 
   void ask_for_lease(Instant time) {
     const auto leader = raft_.leader(time);
-    if (!leader || condition(time) != Condition::working) return;
+    if (!leader || condition(time) >= Condition::stuck) return;
     if (contacts_.own_heartbeat().is_inquiring) return;
     if (lease_asked_in_ == raft_.term() && time < lease_asked_at_ + lease_renewal_interval) return;
     lease_asked_in_ = raft_.term();

@@ -14,8 +14,9 @@ namespace warren::controller {
 
 enum class Condition : std::uint8_t {
   working,
-  stuck,    // One of its shards has stopped answering.
-  leaving,  // It has closed its clients, and waits for a Farewell.
+  disk_stalled,  // It can serve, but a node whose disk works should take over.
+  stuck,         // One of its shards has stopped answering.
+  leaving,       // It has closed its clients, and waits for a Farewell.
   left,
 };
 

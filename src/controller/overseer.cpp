@@ -15,11 +15,18 @@ void Overseer::on_lease_request(Replica from, const LeaseRequest& request) {
   watches_[from.node].asked = AskedLease{from, request.asked_at, raft_.start_round()};
 }
 
+void Overseer::distrust(Duration gap) {
+  for (auto& [node, watch] : watches_) {
+    if (watch.lease_over_at != never) watch.lease_over_at += gap;
+  }
+}
+
 std::vector<LeaseGrant> Overseer::tick(Instant now) {
   if (!raft_.is_established()) return {};
   for (auto& [node, watch] : watches_) {
     if (watch.lease_over_at == never) watch.lease_over_at = now + lease_length + lease_drift_margin;
   }
+  judge_disks(now);
   track_cuts(now);
   // A leader that has lost the majority is itself the one that is cut off.
   if (contacts_.reaches_majority(raft_.log().voters())) {
@@ -35,9 +42,38 @@ std::vector<LeaseGrant> Overseer::tick(Instant now) {
   return grants;
 }
 
+bool Overseer::says(NodeId node, Condition condition) const {
+  return contacts_.is_reachable(node) && contacts_.heartbeat_of(node).condition == condition;
+}
+
+// A stalled disk counts against a node only while another node could do its work.
+void Overseer::judge_disks(Instant now) {
+  const auto& members = state_.members();
+  const bool has_sound_node =
+      std::any_of(members.begin(), members.end(), [this](const Member& one) {
+        return one.type != NodeType::witness && one.presence == Presence::up &&
+               says(one.id, Condition::working);
+      });
+  unfit_disks_.clear();
+  for (const Member& member : members) {
+    Watch& watch = watches_[member.id];
+    if (!has_sound_node || !says(member.id, Condition::disk_stalled)) {
+      watch.disks_tested = 0;
+      watch.stall_counts_at = never;
+    } else if (member.presence != Presence::up || now >= watch.stall_counts_at) {
+      unfit_disks_.insert(member.id);
+    } else if (watch.disks_tested == 0) {
+      if (raft_.can_propose()) watch.disks_tested = raft_.propose(encoded(Command(Forget{})));
+    } else if (watch.disks_tested <= state_.index()) {
+      // If all disks have just come back together, the node needs a probe to find that out.
+      watch.stall_counts_at = std::min(watch.stall_counts_at, now + 2 * probe_interval);
+    }
+  }
+}
+
 bool Overseer::is_working(NodeId node) const {
-  return contacts_.is_reachable(node) &&
-         contacts_.heartbeat_of(node).condition == Condition::working;
+  return says(node, Condition::working) ||
+         (says(node, Condition::disk_stalled) && !unfit_disks_.contains(node));
 }
 
 bool Overseer::is_up_and_working(const Member& member) const {

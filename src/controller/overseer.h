@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,9 @@ class Overseer {
 
   raft::Term term() const { return term_; }
   void on_lease_request(Replica from, const LeaseRequest& request);
+  // The clock has moved this much between two turns. It may have jumped, so that time does not
+  // count towards the end of any lease.
+  void distrust(Duration gap);
   // Once a turn, with everything committed applied. Returns the leases to send.
   std::vector<LeaseGrant> tick(Instant now);
 
@@ -38,10 +42,15 @@ class Overseer {
     Instant lease_over_at = never;
     // Set while it is kept down for a cut link.
     std::optional<Instant> probation_over_at;
+    // While its disk is stalled: an empty entry whose commit shows that most disks are not.
+    raft::Index disks_tested = 0;
+    Instant stall_counts_at = never;
   };
   using Cut = std::pair<NodeId, NodeId>;
 
   bool is_settled(NodeId node) { return watches_[node].proposed <= state_.index(); }
+  bool says(NodeId node, Condition condition) const;
+  void judge_disks(Instant now);
   bool is_working(NodeId node) const;
   bool is_up_and_working(const Member& member) const;
   void propose(NodeId about, const Command& command);
@@ -59,6 +68,7 @@ class Overseer {
   raft::Term term_;
   Instant elected_at_;
   std::map<NodeId, Watch> watches_;
+  std::set<NodeId> unfit_disks_;
   // Since when two members that are up and reachable have not both heard each other.
   std::map<Cut, Instant> cuts_;
 };

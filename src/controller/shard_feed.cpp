@@ -60,8 +60,14 @@ void ShardFeed::probe(Instant now) {
   send_to_all(Probe{});
 }
 
-void ShardFeed::on_probe_answer(ShardIndex shard) {
-  if (raw(shard) < owes_answer_.size()) owes_answer_[raw(shard)] = false;
+void ShardFeed::on_probe_answer(ShardIndex shard, ProbeAnswer answer) {
+  if (raw(shard) >= owes_answer_.size()) return;
+  owes_answer_[raw(shard)] = false;
+  if (answer.is_disk_stalled) {
+    stalled_shards_.insert(shard);
+  } else {
+    stalled_shards_.erase(shard);
+  }
 }
 
 bool ShardFeed::is_stuck(Instant now) const {

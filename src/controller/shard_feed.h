@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "base/time.h"
@@ -29,10 +30,11 @@ class ShardFeed {
   void relink(NodeId node) { send_to_all(Relink{node}); }
 
   void probe(Instant now);
-  void on_probe_answer(ShardIndex shard);
+  void on_probe_answer(ShardIndex shard, ProbeAnswer answer);
   // The whole process did not run for `stall`.
   void excuse(Duration stall) { probed_at_ += stall; }
   bool is_stuck(Instant now) const;
+  bool is_disk_stalled() const { return !stalled_shards_.empty(); }
 
  private:
   bool awaits_answers() const;
@@ -45,6 +47,7 @@ class ShardFeed {
   Instant lease_until_ = Instant::min();
   bool gave_up_lease_ = false;
   std::vector<bool> owes_answer_;  // By shard.
+  std::set<ShardIndex> stalled_shards_;
   Instant probed_at_ = Instant::min();
 };
 

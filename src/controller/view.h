@@ -97,7 +97,9 @@ struct Forget {
   std::vector<LogId> logs;
 };
 
-struct ProbeAnswer {};
+struct ProbeAnswer {
+  bool is_disk_stalled = false;  // Its store has had work, and finished none, for many probes.
+};
 
 using ToControl = std::variant<Place, Forget, ProbeAnswer>;
 

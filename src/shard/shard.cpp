@@ -13,6 +13,7 @@
 #include "registry/keeper.h"
 #include "registry/shard_registry.h"
 #include "session/sessions.h"
+#include "shard/disk_watch.h"
 #include "shard/generation_filter.h"
 
 namespace warren::shard {
@@ -181,8 +182,9 @@ class AssembledShard final : public Shard,
             },
             [&](controller::Relink relink) { network_.reconnect(relink.node); },
             [&](controller::Probe) {
-              postbox_.send(from, io::Protocol::to_control,
-                            controller::ToControl{controller::ProbeAnswer{}});
+              postbox_.send(
+                  from, io::Protocol::to_control,
+                  controller::ToControl{controller::ProbeAnswer{disk_watch_.probe(*store_)}});
             },
         },
         message);
@@ -323,6 +325,7 @@ class AssembledShard final : public Shard,
   oversight::Bulletins bulletins_;
   oversight::Inquiries inquiries_;
 
+  DiskWatch disk_watch_;
   Instant lease_until_ = Instant::min();
   Instant give_up_at_ = never;
   bool is_admitting_ = false;
