@@ -24,7 +24,6 @@ class Backlog {
 
   void add(IdRange ids, std::uint64_t body_bytes);
   void put_back(IdRange ids, bool was_seen);
-  void mark_all_seen() { seen_ = ready_; }
   // Takes ready messages from anywhere.
   void extract(IdRange ids);
   IdSet extract_all();

@@ -1,6 +1,7 @@
 #include "queue/exposure.h"
 
 #include "queue/marks.h"
+#include "replication/primary.h"
 
 namespace warren::queue {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 using ExposureMark = std::optional<IdSet>;
 
 ExposureMark exposure_in(const Marks& marks) {
+  if (marks.contains(replication::outdated_mark)) return std::nullopt;
   ExposureMark found = IdSet();
   for_each_mark<ExposureMark>(marks, MarkKind::exposure,
                               [&](MarkKey /*key*/, const ExposureMark& mark) { found = mark; });
@@ -17,7 +19,7 @@ ExposureMark exposure_in(const Marks& marks) {
 
 }  // namespace
 
-Exposure::Exposure(const Marks& marks) {
+Exposure::Exposure(const Marks& marks) : is_outdated_(marks.contains(replication::outdated_mark)) {
   if (!exposure_in(marks)) opened_at_ = 1;
 }
 
@@ -38,6 +40,7 @@ void Exposure::seal(const IdSet& handed_out, Change& change) {
   opened_at_.reset();
   if (handed_out.range_count() > ranges_max) return;
   set_mark(change, mark_key(MarkKind::exposure, {}), ExposureMark(handed_out));
+  if (std::exchange(is_outdated_, false)) erase_mark(change, replication::outdated_mark);
 }
 
 }  // namespace warren::queue

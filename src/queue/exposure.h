@@ -28,6 +28,7 @@ class Exposure {
   void seal(const IdSet& handed_out, Change& change);
 
  private:
+  bool is_outdated_;
   std::optional<replication::Index> opened_at_;
 };
 

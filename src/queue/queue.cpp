@@ -32,11 +32,7 @@ Queue::Queue(QueueContext& context, replication::Primary& primary,
                 definition.settings),
       consumers_(definition.settings.single_active_consumer),
       lifetime_(primary.id(), definition.record.auto_delete, context.registry, context.clock.now(),
-                waker(context, primary.id())) {
-  if (!primary.was_stale()) return;
-  contents_.backlog().mark_all_seen();
-  unseal();
-}
+                waker(context, primary.id())) {}
 
 void Queue::on_attach(io::Address from, Token token, const Attach& attach) {
   // A node that has been marked down since attaches again when it hears of that.
@@ -52,13 +48,12 @@ void Queue::on_attach(io::Address from, Token token, const Attach& attach) {
     backlog.extract(ids);
     attachment.held.add(ids);
   }
-  attachment = {from,
-                attach.incarnation,
-                attach.horizon.view_index,
-                token,
-                false,
-                std::move(attachment.held),
-                {Attached{}}};
+  attachment = {.address = from,
+                .incarnation = attach.incarnation,
+                .view_index = attach.horizon.view_index,
+                .token = token,
+                .held = std::move(attachment.held),
+                .replies = {Attached{}}};
   for (const Consume& consume : attach.consumers) handle(attachment, consume);
   if (had_consumers) on_consumers_left(0s);
 }

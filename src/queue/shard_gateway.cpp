@@ -31,8 +31,11 @@ void ShardGateway::allow(ConsumerId consumer, std::uint64_t messages, std::uint6
 
 void ShardGateway::cancel(ConsumerId consumer, std::function<void()> done) {
   const auto found = context_.queue_of.find(consumer);
-  // A consumer that has ended already is answered for by a queue that does not exist.
-  Proxy& proxy = touch(found == context_.queue_of.end() ? definitions_log : found->second);
+  if (found == context_.queue_of.end()) {
+    if (done) deferred_.push_back(std::move(done));
+    return;
+  }
+  Proxy& proxy = touch(found->second);
   proxy.cancel(consumer);
   if (done)
     proxy.ask({.question = Question::count},
@@ -92,8 +95,10 @@ void ShardGateway::on_link_up(NodeId node) {
 }
 
 bool ShardGateway::run() {
+  const std::vector<std::function<void()>> deferred = std::exchange(deferred_, {});
+  for (const auto& done : deferred) done();
   const std::vector<QueueId>& due = schedule_.take_due(context_.clock.now());
-  const bool has_work = !due.empty() || !to_tell_.empty();
+  const bool has_work = !deferred.empty() || !due.empty() || !to_tell_.empty();
   for (const QueueId queue : due) {
     const auto found = proxies_.find(queue);
     if (found != proxies_.end() && !found->second.flush()) proxies_.erase(found);

@@ -37,6 +37,7 @@ class ShardGateway final : public Gateway {
   ProxyContext context_;
   std::map<QueueId, Proxy> proxies_;
   replication::Schedule schedule_;
+  std::vector<std::function<void()>> deferred_;  // No callback runs inside the call that gave it.
   std::uint64_t up_since_ = 0;
   std::set<NodeId> to_tell_;  // Nodes that are owed a CaughtUp.
 };

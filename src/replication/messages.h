@@ -57,7 +57,8 @@ struct Progress {
   Index index = 0;
 };
 
-// The sender has a copy, and either no conversation or one in which it may not have been heard.
+// The sender has a copy. Unless its token is that of the current conversation, it needs a new one.
+// A copy that is not wanted gets a Release.
 struct Reopen {
   Horizon horizon;
 };

@@ -29,6 +29,12 @@ std::vector<NodeId> eligible_nodes(const Mirroring& mirroring, const ClusterView
   return mirroring.mode == MirrorMode::nodes ? named : all;
 }
 
+// With none of its nodes in the cluster, a policy allows any.
+std::vector<NodeId> allowed_nodes(const Mirroring& mirroring, const ClusterView& view) {
+  std::vector<NodeId> nodes = eligible_nodes(mirroring, view);
+  return nodes.empty() ? eligible_nodes({}, view) : nodes;
+}
+
 template <class Rank>
 std::optional<NodeId> best_of(const std::vector<NodeId>& nodes, Rank rank) {
   const auto best = std::min_element(nodes.begin(), nodes.end(),
@@ -67,6 +73,10 @@ LogTerms terms_of(const definitions::QueueRecord& queue,
 bool is_in_sync(const Placement& placement, NodeId node) {
   return std::any_of(placement.in_sync.begin(), placement.in_sync.end(),
                      [node](Replica one) { return one.node == node; });
+}
+
+bool is_in_sync(const Placement& placement, Replica replica) {
+  return std::count(placement.in_sync.begin(), placement.in_sync.end(), replica) > 0;
 }
 
 bool is_led(const Placement& placement, const ClusterView& view) {
@@ -116,9 +126,7 @@ std::size_t least_in_sync(const LogTerms& terms, const ClusterView& view) {
 
 std::vector<NodeId> wanted_nodes(LogId log, const Mirroring& mirroring,
                                  const std::vector<NodeId>& favoured, const ClusterView& view) {
-  std::vector<NodeId> nodes = eligible_nodes(mirroring, view);
-  // With none of its nodes in the cluster, a policy leaves the log where it is.
-  if (nodes.empty()) nodes = eligible_nodes({}, view);
+  std::vector<NodeId> nodes = allowed_nodes(mirroring, view);
   const auto rank = [&](NodeId node) {
     const auto favour = std::find(favoured.begin(), favoured.end(), node) - favoured.begin();
     return std::tuple(favour, !view.is_up(node), affinity(log, node));
@@ -151,7 +159,7 @@ Placement first_placement(LogId log, const LogTerms& terms, const std::vector<No
 std::optional<NodeId> heir(LogId log, const LogTerms& terms, const Placement& placement,
                            const ClusterView& view) {
   if (may_promote_stale(terms, placement, view)) {
-    std::vector<NodeId> mirrors = eligible_nodes(terms.mirroring, view);
+    std::vector<NodeId> mirrors = allowed_nodes(terms.mirroring, view);
     std::erase_if(mirrors, [&](NodeId node) { return !view.is_up(node); });
     const auto& stale = placement.stale;
     return best_of(mirrors, [&](NodeId node) {
@@ -166,7 +174,7 @@ std::optional<NodeId> heir(LogId log, const LogTerms& terms, const Placement& pl
 
 Placement takeover(LogId log, const LogTerms& terms, const Placement& placement, Replica self,
                    const ClusterView& view) {
-  const bool restarted = std::count(placement.in_sync.begin(), placement.in_sync.end(), self) == 0;
+  const bool restarted = !is_in_sync(placement, self);
   const std::vector<NodeId> peers = electable_nodes(log, terms, placement, view);
   Placement next{placement.version + 1, epoch_after(placement.epoch, view), self, {self}};
   for (const Replica& one : placement.in_sync) {

@@ -21,6 +21,8 @@ LogTerms terms_of(const definitions::QueueRecord& queue,
                   const definitions::QueueSettings& settings);
 
 bool is_in_sync(const Placement& placement, NodeId node);
+// In that very boot, so it has its transient messages too.
+bool is_in_sync(const Placement& placement, Replica replica);
 // Its primary is running and still in the in-sync set.
 bool is_led(const Placement& placement, const ClusterView& view);
 // Nothing that may lead it is running, or merely suspected.

@@ -14,11 +14,10 @@ bool includes(const std::vector<NodeId>& nodes, NodeId node) {
 
 }  // namespace
 
-Primary::Primary(Context& context, const LogFacts& facts, storage::Log& log, bool was_stale)
+Primary::Primary(Context& context, const LogFacts& facts, storage::Log& log)
     : context_(context),
       facts_(facts),
       log_(log),
-      was_stale_(was_stale),
       placement_(context.view.placement(facts.id, facts.terms.first)) {
   // What this node received as a backup may not have reached its disk yet.
   const bool inherits = facts.terms.durable && !is_first_epoch(epoch());
@@ -95,9 +94,7 @@ void Primary::on_progress(NodeId from, Token token, Progress progress) {
   Feed* feed = feed_for(from, token);
   if (feed == nullptr) return;
   feed->on_progress(progress);
-  const auto& in_sync = placement_.in_sync;
-  if (feed->is_following() && !proposal_ &&
-      std::find(in_sync.begin(), in_sync.end(), feed->backup()) == in_sync.end()) {
+  if (feed->is_following() && !proposal_ && !is_in_sync(placement_, feed->backup())) {
     review_at_ = Instant::min();
   }
 }
@@ -106,8 +103,8 @@ void Primary::reopen(NodeId node) {
   if (feeds_.erase(node) > 0) review_at_ = Instant::min();
 }
 
-void Primary::on_reopen(NodeId from) {
-  reopen(from);
+void Primary::on_reopen(NodeId from, Token token) {
+  if (feed_for(from, token) == nullptr) reopen(from);
   if (!is_listed(from) && !includes(wanted(), from))
     context_.send(from, id(), {}, Release{epoch()});
 }
@@ -208,8 +205,7 @@ std::optional<Placement> Primary::next_placement(const std::vector<NodeId>& want
   Placement next{placement_.version + 1, epoch(), context_.self, {context_.self}};
   for (const auto& [node, feed] : feeds_) {
     const bool is_in_step = feed.safe_index() >= std::max<Index>(committed_, 1);
-    const bool was_in_sync =
-        std::count(placement_.in_sync.begin(), placement_.in_sync.end(), feed.backup()) > 0;
+    const bool was_in_sync = is_in_sync(placement_, feed.backup());
     if ((is_in_step || was_in_sync) && !is_stalled(feed)) next.in_sync.push_back(feed.backup());
   }
   for (const Replica& one : placement_.in_sync) {

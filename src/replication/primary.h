@@ -12,6 +12,10 @@ namespace warren::replication {
 // Set in a log that went on after damage to its only in-sync copy.
 inline constexpr MarkKey lost_data_mark{.kind = 255};
 
+// Set in a log whose other marks may be out of date: it was damaged, or promoted while not in sync.
+// Whatever runs on the log clears it.
+inline constexpr MarkKey outdated_mark{.kind = 254};
+
 // One log as this shard knows it, whatever its part in it.
 struct LogFacts {
   LogId id{};
@@ -25,13 +29,11 @@ struct LogFacts {
 // deposed primary commits nothing, whatever its clock or its view says.
 class Primary {
  public:
-  Primary(Context& context, const LogFacts& facts, storage::Log& log, bool was_stale);
+  Primary(Context& context, const LogFacts& facts, storage::Log& log);
 
   LogId id() const { return facts_.id; }
   Epoch epoch() const { return placement_.epoch; }
   const Placement& placement() const { return placement_; }
-  // An operator had it promoted although it was not in sync, so its marks may be out of date.
-  bool was_stale() const { return was_stale_; }
   // It shows every record at once, committed or not. Change it only through `append`.
   storage::Log& log() { return log_; }
 
@@ -49,7 +51,7 @@ class Primary {
   void on_progress(NodeId from, Token token, Progress progress);
   // Starts the conversation with a node afresh, if there is one.
   void reopen(NodeId node);
-  void on_reopen(NodeId from);
+  void on_reopen(NodeId from, Token token);
   void on_instruction(Instruction instruction);
   void run();
 
@@ -71,7 +73,6 @@ class Primary {
   Context& context_;
   const LogFacts& facts_;
   storage::Log& log_;
-  bool was_stale_;
   Placement placement_;
   // Asked of the controller. Silence is not a refusal: it stands until the version moves on.
   std::optional<Placement> proposal_;

@@ -9,6 +9,8 @@ namespace warren::replication {
 namespace {
 
 constexpr Duration ask_interval = 250ms;
+constexpr Duration mark_poll_interval = 20ms;
+constexpr Duration spare_copy_interval = 10s;
 
 }  // namespace
 
@@ -88,8 +90,6 @@ void Replicator::take_part(Tracked& tracked) {
     tracked.primary->on_cluster_changed();
     tracked.leader->on_log_advanced(tracked.facts.id);
   }
-  // Only the primary knows whether a copy outside the in-sync set is still wanted.
-  if (!in_sync && !tracked.backup) ask_to_reopen(tracked);
   tracked.ask_at = Instant::min();
   context_.schedule.touch(tracked.facts.id);
 }
@@ -98,21 +98,21 @@ void Replicator::start_leading(Tracked& tracked) {
   const Placement& placement = placement_of(tracked);
   storage::Log& log = log_of(tracked);
   tracked.led = placement.epoch;
-  const bool is_stale = tracked.claimed_while_stale == placement.epoch;
   Marks marks = log.marks();
+
   if (log.damaged()) {
     if (placement.in_sync.size() > 1) return;
-    marks[lost_data_mark] = "1";
+    marks[lost_data_mark] = marks[outdated_mark] = "1";
     log::error("log {:016x} is damaged and has no other in-sync copy; it goes on with {} messages",
                raw(tracked.facts.id), log.live().count());
   }
   if (log.damaged() || !log.staged().empty()) {
     // A mirror that is promoted although it was not in sync keeps whatever it had been sent.
     IdSet kept = log.live();
-    if (is_stale) kept.add(log.staged());
+    if (tracked.claimed_while_stale == placement.epoch) kept.add(log.staged());
     log.install(kept, std::move(marks));
   }
-  tracked.primary = std::make_unique<Primary>(context_, tracked.facts, log, is_stale);
+  tracked.primary = std::make_unique<Primary>(context_, tracked.facts, log);
   tracked.leader->on_lead_started(*tracked.primary);
 }
 
@@ -142,18 +142,44 @@ std::optional<Placement> Replicator::wish_of(Tracked& tracked) {
     return {};
   const Placement next = takeover(facts.id, facts.terms, placement, self, view);
   // The controller lists a copy that an operator has forced into the set without an incarnation.
-  const bool was_forced =
-      std::count(placement.in_sync.begin(), placement.in_sync.end(), Replica{self.node}) > 0;
-  if ((!in_sync || was_forced) && facts.id != definitions_log)
-    tracked.claimed_while_stale = next.epoch;
+  const bool was_forced = is_in_sync(placement, Replica{self.node});
+  if ((in_sync && !was_forced) || facts.id == definitions_log) return next;
+  if (std::exchange(tracked.claimed_while_stale, next.epoch) != next.epoch) {
+    tracked.marked_at =
+        log_of(tracked).apply({.marked = {{outdated_mark, "1"}}, .needs_sync = true});
+  }
   return next;
 }
 
 void Replicator::ask_to_reopen(Tracked& tracked) {
   tracked.backup.reset();
+  report_copy(tracked);
+}
+
+void Replicator::report_copy(Tracked& tracked) {
   const NodeId primary = placement_of(tracked).primary.node;
   if (tracked.log == nullptr || primary == context_.self.node) return;
-  context_.send(primary, tracked.facts.id, {}, Reopen{context_.gate.horizon()});
+  context_.send(primary, tracked.facts.id, tracked.backup ? tracked.backup->token() : Token{},
+                Reopen{context_.gate.horizon()});
+}
+
+// Returns when to ask again.
+Instant Replicator::ask_for_changes(Tracked& tracked) {
+  const Instant now = context_.clock.now();
+  if (std::optional<Placement> wish = wish_of(tracked)) {
+    // Once the claim is granted, only that mark says that this copy was stale.
+    if (context_.store.reached() < tracked.marked_at) return now + mark_poll_interval;
+    context_.proposals.placements.emplace_back(tracked.facts.id, std::move(*wish));
+    return now + ask_interval;
+  }
+  // Only the primary knows whether a copy outside the in-sync set is still wanted, and its Release
+  // may be lost.
+  const Placement& placement = placement_of(tracked);
+  if (tracked.log == nullptr || is_in_sync(placement, context_.self.node) ||
+      !is_led(placement, context_.view))
+    return never;
+  report_copy(tracked);
+  return now + spare_copy_interval;
 }
 
 void Replicator::on_message(io::Address from, Decoder& decoder) {
@@ -172,7 +198,7 @@ void Replicator::on_message(io::Address from, Decoder& decoder) {
     context_.gate.pass(conversation, reopen->horizon, true, [=, this] {
       Tracked* led = find(log);
       if (led == nullptr || !led->primary) return;
-      led->primary->on_reopen(from.node);
+      led->primary->on_reopen(from.node, token);
       context_.schedule.touch(log);
     });
   } else if (tracked != nullptr) {
@@ -188,6 +214,8 @@ void Replicator::on_open(NodeId from, LogId log, Token token, const Open& open) 
   if (open.epoch != placement.epoch || from != placement.primary.node) return;
   tracked->backup =
       std::make_unique<Backup>(context_, log, log_of(*tracked), from, open.epoch, token);
+  tracked->ask_at = std::min(tracked->ask_at, context_.clock.now() + spare_copy_interval);
+  context_.schedule.touch(log);
 }
 
 void Replicator::on_conversation(Tracked& tracked, NodeId from, Token token, Message& message) {
@@ -276,12 +304,7 @@ void Replicator::run(Tracked& tracked) {
     if (before != std::pair(primary.committed(), primary.is_handing_over()))
       tracked.leader->on_log_advanced(log);
   }
-  const Instant now = context_.clock.now();
-  if (now >= tracked.ask_at) {
-    std::optional<Placement> wish = wish_of(tracked);
-    tracked.ask_at = wish ? now + ask_interval : never;
-    if (wish) context_.proposals.placements.emplace_back(log, std::move(*wish));
-  }
+  if (context_.clock.now() >= tracked.ask_at) tracked.ask_at = ask_for_changes(tracked);
   context_.schedule.wake_at(log, tracked.ask_at);
 }
 

@@ -62,7 +62,8 @@ class Replicator {
     std::unique_ptr<Backup> backup;
     Epoch led{};  // The last epoch in which this node was appointed.
     Epoch claimed_while_stale{};
-    Instant ask_at = never;  // When to repeat a request to the controller.
+    storage::Ticket marked_at{};  // Reached when its `outdated_mark` is on disk.
+    Instant ask_at = never;       // When to repeat a request to the controller or the primary.
   };
 
   Tracked* find(LogId log);
@@ -74,6 +75,8 @@ class Replicator {
   static void stop_leading(Tracked& tracked);
   std::optional<Placement> wish_of(Tracked& tracked);
   void ask_to_reopen(Tracked& tracked);
+  void report_copy(Tracked& tracked);
+  Instant ask_for_changes(Tracked& tracked);
   void run(Tracked& tracked);
 
   void on_open(NodeId from, LogId log, Token token, const Open& open);
