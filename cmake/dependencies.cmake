@@ -8,3 +8,9 @@ find_package(mimalloc REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+
+add_library(allocator INTERFACE)
+if(NOT WARREN_SANITIZERS)
+  # Nothing names the allocator, so the linker must be told to keep it.
+  target_link_libraries(allocator INTERFACE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state)
+endif()

@@ -10,12 +10,14 @@ endfunction()
 
 # One GoogleTest program per folder of tests/.
 function(warren_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMISED" "LABEL" "USES;LINKS")
   file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*.cpp)
   add_executable(${name}_tests ${sources})
   target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   # Optimising test bodies costs far more build time than it saves in running them.
-  target_compile_options(${name}_tests PRIVATE -O0)
+  if(NOT arg_OPTIMISED)
+    target_compile_options(${name}_tests PRIVATE -O0)
+  endif()
   list(TRANSFORM arg_USES PREPEND warren_)
   target_link_libraries(${name}_tests PRIVATE ${arg_USES} ${arg_LINKS} GTest::gmock_main)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)

@@ -1,9 +1,5 @@
 add_executable(warren main.cpp)
-target_link_libraries(warren PRIVATE warren_cli warren_perf warren_server)
-if(NOT WARREN_SANITIZERS)
-  # Nothing names the allocator, so the linker must be told to keep it.
-  target_link_libraries(warren PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state)
-endif()
+target_link_libraries(warren PRIVATE warren_cli warren_perf warren_server allocator)
 
 # RabbitMQ's names are in a folder of their own, so that Warren can be installed beside it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/sbin)

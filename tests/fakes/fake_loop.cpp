@@ -19,17 +19,26 @@ DriftingClock::DriftingClock(Timeline& timeline)
   drift_ppm_ = static_cast<std::int64_t>(timeline.random().below(2 * most + 1) - most);
 }
 
+Duration DriftingClock::elapsed() const {
+  const Duration truly = timeline_.now().time_since_epoch();
+  return truly + truly * drift_ppm_ / million;
+}
+
 Instant DriftingClock::now() const {
-  const std::int64_t elapsed = timeline_.now().time_since_epoch().count();
-  return Instant(Duration(offset_.count() + elapsed + elapsed * drift_ppm_ / million));
+  return std::max(floor_, Instant(offset_ + elapsed()));
+}
+
+void DriftingClock::step(Duration step) {
+  floor_ = now();
+  offset_ = floor_.time_since_epoch() - elapsed() + step;
 }
 
 WallMillis DriftingClock::wall_millis() const {
-  return wall_millis_at_start + (now() - offset_).time_since_epoch() / 1ms;
+  return wall_millis_at_start + (elapsed() + wall_offset_) / 1ms;
 }
 
 Instant DriftingClock::true_time_of(Instant reading) const {
-  const Instant shown = now();
+  const Instant shown = reading <= floor_ ? now() : Instant(offset_ + elapsed());
   const Duration ahead = std::clamp(reading, shown, shown + 1h) - shown;
   return timeline_.now() + ahead - ahead * drift_ppm_ / (million + drift_ppm_) + wake_up.least;
 }
@@ -86,8 +95,8 @@ void FakeLoop::on_alarm() {
 }
 
 void FakeLoop::end_turn() {
-  timeline_.trace_turn(machine_, address_.shard);
   const Instant wanted = actor_ ? actor_->end_turn() : never;
+  timeline_.on_turn_ended(machine_, address_.shard);
   turn_at_ = never;
   if (!inbox_.empty()) {
     want_turn_at(timeline_.now() + wake_up.least);
@@ -103,11 +112,16 @@ void FakeWorker::submit(std::function<void()> work, std::function<void()> done) 
 }
 
 void FakeWorker::start_job() {
-  timeline_.after(timeline_.draw(latency_), [this] { finish_job(); });
+  timeline_.after(timeline_.draw(drive_.latency), [this] { finish_job(); });
+}
+
+void FakeWorker::go_on() {
+  if (std::exchange(is_waiting_for_drive_, false)) start_job();
 }
 
 void FakeWorker::finish_job() {
-  if (jobs_.empty()) return;
+  is_waiting_for_drive_ = drive_.is_hung;
+  if (jobs_.empty() || is_waiting_for_drive_) return;
   Job job = std::move(jobs_.front());
   jobs_.pop_front();
   if (!jobs_.empty()) start_job();

@@ -20,10 +20,15 @@ class DriftingClock final : public io::Clock {
   WallMillis wall_millis() const override;
   // The true time by which this clock has reached `reading`; at most an hour ahead.
   Instant true_time_of(Instant reading) const;
+  void step(Duration step);
+  void step_wall(Duration step) { wall_offset_ += step; }
 
  private:
+  Duration elapsed() const;
   const Timeline& timeline_;
   Duration offset_;
+  Duration wall_offset_{};
+  Instant floor_;  // After a step back, it shows this until it has caught up.
   std::int64_t drift_ppm_ = 0;
 };
 
@@ -66,17 +71,25 @@ class FakeLoop {
   bool stopped_ = false;
 };
 
+// How a machine's disk behaves towards its workers.
+struct Drive {
+  Latency latency;
+  bool is_hung = false;
+};
+
 // Runs each job all at once, when its latency has passed.
 class FakeWorker final : public io::Worker {
  public:
-  // `latency` is read for each job. `after_work` runs after each job's work, before its `done`.
-  FakeWorker(Timeline& timeline, FakeLoop& loop, const Latency& latency,
+  // `drive` is read for each job. `after_work` runs after each job's work, before its `done`.
+  FakeWorker(Timeline& timeline, FakeLoop& loop, const Drive& drive,
              std::function<void()> after_work)
-      : timeline_(timeline), loop_(loop), latency_(latency), after_work_(std::move(after_work)) {}
+      : timeline_(timeline), loop_(loop), drive_(drive), after_work_(std::move(after_work)) {}
 
   void submit(std::function<void()> work, std::function<void()> done) override;
   // Does the work of the job that is under way, if any, and never its `done`.
   void rush();
+  // The drive may have stopped hanging.
+  void go_on();
   void drop_jobs() { jobs_.clear(); }
 
  private:
@@ -90,9 +103,10 @@ class FakeWorker final : public io::Worker {
 
   Timeline& timeline_;
   FakeLoop& loop_;
-  const Latency& latency_;
+  const Drive& drive_;
   std::function<void()> after_work_;
   std::deque<Job> jobs_;
+  bool is_waiting_for_drive_ = false;
 };
 
 }  // namespace warren::fakes

@@ -33,10 +33,11 @@ bool Timeline::step(Instant limit) {
   return true;
 }
 
-void Timeline::trace_turn(Machine machine, ShardIndex loop) {
+void Timeline::on_turn_ended(Machine machine, ShardIndex loop) {
   ++turns_;
   trace(now_.time_since_epoch().count());
   trace(machine << 16 | raw(loop));
+  if (hook_) hook_(machine, loop);
 }
 
 void Timeline::trace_bytes(std::string_view bytes) {

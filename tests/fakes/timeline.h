@@ -27,7 +27,8 @@ class Timeline {
   // Runs the next event if it is due by `limit`. Otherwise moves to `limit` and returns false.
   bool step(Instant limit);
 
-  void trace_turn(Machine machine, ShardIndex loop);
+  void after_each_turn(std::function<void(Machine, ShardIndex)> hook) { hook_ = std::move(hook); }
+  void on_turn_ended(Machine machine, ShardIndex loop);
   void trace_bytes(std::string_view bytes);
   std::uint64_t turns() const { return turns_; }
   std::uint64_t trace_hash() const { return hash_; }
@@ -51,6 +52,7 @@ class Timeline {
   std::priority_queue<Due> due_;
   std::vector<std::function<void()>> events_;
   std::vector<std::size_t> free_slots_;
+  std::function<void(Machine, ShardIndex)> hook_;
   std::uint64_t scheduled_ = 0;
   std::uint64_t turns_ = 0;
   std::uint64_t hash_ = 0;

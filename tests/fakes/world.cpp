@@ -21,13 +21,11 @@ struct LoopRig;
 
 struct Hardware {
   explicit Hardware(Timeline& timeline)
-      : clock(timeline),
-        disk(timeline.random().next()),
-        disk_latency(timeline.options().disk_job) {}
+      : clock(timeline), disk(timeline.random().next()), drive{timeline.options().disk_job} {}
 
   DriftingClock clock;
   FakeDisk disk;
-  Latency disk_latency;
+  Drive drive;
   std::map<ShardIndex, LoopRig*> process;
 };
 
@@ -37,8 +35,8 @@ struct LoopRig {
           io::Address address, const std::function<void()>& after_work)
       : loop(timeline, hardware.clock, machine, address),
         network(timeline, fabric, loop),
-        log_worker(timeline, loop, hardware.disk_latency, after_work),
-        bulk_worker(timeline, loop, hardware.disk_latency, after_work),
+        log_worker(timeline, loop, hardware.drive, after_work),
+        bulk_worker(timeline, loop, hardware.drive, after_work),
         environment{hardware.clock, network,     hardware.disk,
                     log_worker,     bulk_worker, timeline.random().next()} {}
 
@@ -151,6 +149,7 @@ void World::cut_power(Machine machine) {
   }
   parts_->end_process(machine, false);
   disk(machine).power_cut();
+  set_disk_hung(machine, false);
 }
 
 void World::pause(Machine machine) {
@@ -166,7 +165,26 @@ void World::resume(Machine machine) {
 }
 
 void World::set_disk_latency(Machine machine, Latency latency) {
-  parts_->machines.at(machine).disk_latency = latency;
+  parts_->machines.at(machine).drive.latency = latency;
+}
+
+void World::set_disk_hung(Machine machine, bool is_hung) {
+  Hardware& hardware = parts_->machines.at(machine);
+  hardware.drive.is_hung = is_hung;
+  for (const auto& [shard, rig] : hardware.process) {
+    rig->log_worker.go_on();
+    rig->bulk_worker.go_on();
+  }
+}
+
+void World::step_clock(Machine machine, Duration step) {
+  Hardware& hardware = parts_->machines.at(machine);
+  hardware.clock.step(step);
+  for (const auto& [shard, rig] : hardware.process) rig->loop.post([] {});
+}
+
+void World::step_wall_clock(Machine machine, Duration step) {
+  parts_->machines.at(machine).clock.step_wall(step);
 }
 
 void World::block(Machine from, Machine to) {
@@ -210,6 +228,10 @@ void World::after(Duration delay, std::function<void()> task) {
 
 void World::after_each_step(std::function<void()> hook) {
   parts_->after_each_step = std::move(hook);
+}
+
+void World::after_each_turn(std::function<void(Machine, ShardIndex)> hook) {
+  parts_->timeline.after_each_turn(std::move(hook));
 }
 
 void World::run_for(Duration duration) {

@@ -73,6 +73,12 @@ class World {
   void resume(Machine machine);
   // For the jobs that the machine's workers start from now on.
   void set_disk_latency(Machine machine, Latency latency);
+  // While it hangs, no job of the machine's workers ends. A power cut frees it.
+  void set_disk_hung(Machine machine, bool is_hung);
+  // Moves the machine's steady clock. It never goes back: for a negative step it stands still that
+  // long, or until the next step.
+  void step_clock(Machine machine, Duration step);
+  void step_wall_clock(Machine machine, Duration step);
 
   // Silent partitions: data stalls, and new connections are not made.
   void block(Machine from, Machine to);
@@ -91,6 +97,8 @@ class World {
   void after(Duration delay, std::function<void()> task);
   // For checking invariants. It replaces the previous hook.
   void after_each_step(std::function<void()> hook);
+  // Likewise, with the loop that has just had a turn. It must not act on the world.
+  void after_each_turn(std::function<void(Machine, ShardIndex)> hook);
 
   void run_for(Duration duration);
   // Asks after every step. False if `limit` passed first.

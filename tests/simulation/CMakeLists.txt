@@ -1,1 +1,1 @@
-warren_tests(simulation LABEL simulation USES shard fakes)
+warren_tests(simulation LABEL simulation USES simulator)

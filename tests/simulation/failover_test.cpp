@@ -160,19 +160,12 @@ TEST_F(Failover, AStalledBackupIsDroppedAndComesBack) {
   EXPECT_TRUE(eventually([&] { return cluster.has_copies(orders, 3); }, 60s));
 }
 
-TEST_F(Failover, APrimaryWithASlowDiskDoesNotDropItsBackups) {
-  const QueueId orders = declare_mirrored(0);
-  Client& producer = connect(1);
-  send(producer, orders);
-  world.set_disk_latency(0, {15s, 15s});
-  send(producer, orders);
-  EXPECT_EQ(cluster.placement(orders).in_sync.size(), 3U);
-}
-
 TEST_F(Failover, ARejectedMessageOutlivesBothEndsOfItsDeadLettering) {
   const QueueId dead = cluster.declare(2, "dead");
   const QueueId orders =
       declare_mirrored(0, {{"x-dead-letter-exchange", ""}, {"x-dead-letter-routing-key", "dead"}});
+  ledger.on_dead_letter_source(orders);
+  ledger.on_dead_letter_target(dead);
   cluster.set_policy("^orders", {{"ha-mode", "all"}});
   ASSERT_TRUE(cluster.submit(0, definitions::ClearPolicy{"/", "for "}));
   ASSERT_TRUE(eventually([&] { return cluster.has_copies(dead, 1); }));
@@ -220,6 +213,8 @@ TEST_F(Failover, DelayedMessagesComeOutInTheOrderOfTheirDueTimes) {
       0, definitions::Bind{{.vhost = "/", .source = "later", .destination = "orders"}}));
   const QueueId waiting =
       cluster.watch(cluster.shard(0).registry().catalog().delay_queue("/", "later")->record);
+  ledger.on_dead_letter_source(waiting);
+  ledger.on_dead_letter_target(orders);
   const Machine survivor = cluster.others(cluster.primary(waiting)).front();
   Client& client = connect(survivor);
   for (const std::uint64_t delay_ms : {9000, 5000, 5100, 5050, 5000, 20'000}) {

@@ -5,7 +5,7 @@
 #include <deque>
 #include <numeric>
 
-#include "simulation/client.h"
+#include "simulator/client.h"
 
 namespace warren::sim {
 

@@ -1,14 +1,16 @@
-#include "simulation/cluster.h"
+#include "simulator/cluster.h"
 
 #include <gtest/gtest.h>
 
 #include <cstdlib>
 
-#include "base/codec.h"
 #include "base/log.h"
 #include "replication/placement_rules.h"
 
 namespace warren::sim {
+
+using controller::Controller;
+using controller::NodeType;
 
 class Cluster::Listener final : public shard::ShardListener {
  public:
@@ -23,11 +25,10 @@ class Cluster::Listener final : public shard::ShardListener {
 Cluster::Cluster(const ClusterOptions& options)
     : options_(options),
       random_(~options.seed),
-      nodes_(options.nodes),
-      world_(
-          {.seed = options.seed, .machines = options.nodes, .between_machines = options.network}) {
+      nodes_(options.nodes + options.spares),
+      world_({.seed = options.seed, .machines = size(), .between_machines = options.network}) {
   const bool is_replay = std::getenv("WARREN_TRACE") != nullptr;
-  log::set_level(log::Level::debug);
+  log::set_level(is_replay ? log::Level::debug : log::Level::error);
   log::redirect([this, is_replay](log::Level level, std::string_view line) {
     if (is_replay || line.starts_with("stopping on a broken invariant")) {
       fmt::print(stderr, "seed {} {:10.6f} s {}: {}\n", options_.seed,
@@ -35,9 +36,18 @@ Cluster::Cluster(const ClusterOptions& options)
                  line);
     }
   });
-  world_.after_each_step([this] { follow_views(); });
+  world_.after_each_turn([this](Machine machine, ShardIndex loop) {
+    if (loop == control_shard) return;
+    observe(machine, loop);
+    if (after_shard_turn_) after_shard_turn_(machine, loop);
+  });
+  nodes_[0].is_blank = false;
   start(0);
-  for (Machine machine = 1; machine < size(); ++machine) join(machine);
+  for (Machine machine = 1; machine < options.nodes; ++machine) {
+    begin_join(machine, 0,
+               machine <= options.types.size() ? options.types[machine - 1] : NodeType::disc);
+    WARREN_CHECK(world_.run_until([&] { return !is_blank(machine); }));
+  }
   EXPECT_TRUE(world_.run_until([this] { return all_running_serve(); }));
   world_.run_for(50ms);
 }
@@ -46,59 +56,93 @@ Cluster::~Cluster() {
   log::redirect([](log::Level, std::string_view) {});
 }
 
-void Cluster::join(Machine machine) {
-  std::optional<Result<controller::Invitation>> invitation;
-  world_.call(0, control_shard, [&] {
-    nodes_[0].controller->admit(name(machine), fakes::World::host(machine), 1, type(machine),
-                                NodeId{random_.next()},
-                                [&](auto given) { invitation = std::move(given); });
+void Cluster::begin_join(Machine machine, Machine through, NodeType type) {
+  const NodeId id{random_.next()};
+  world_.post(through, control_shard, [=, this] {
+    controller(through).admit(name(machine), fakes::World::host(machine), 1, type, id,
+                              [=, this](const Result<controller::Invitation>& given) {
+                                if (!given) return;
+                                world_.after(0ms, [=, this] { accept(machine, *given, type); });
+                              });
   });
-  WARREN_CHECK(world_.run_until([&] { return invitation.has_value(); }));
-  WARREN_CHECK(controller::Controller::accept_invitation(world_.disk(machine), **invitation));
+}
+
+void Cluster::accept(Machine machine, const controller::Invitation& invitation, NodeType type) {
+  if (!is_blank(machine) || !Controller::accept_invitation(world_.disk(machine), invitation))
+    return;
+  nodes_[machine].is_blank = false;
+  nodes_[machine].is_witness = type == NodeType::witness;
   start(machine);
 }
 
-void Cluster::start(Machine machine, std::optional<std::uint16_t> shard_count) {
+void Cluster::wipe(Machine machine) {
+  log::debug("wiping {}", name(machine));
+  observer_.on_spoiled(replica(machine).node);
+  world_.disk(machine).wipe();
+  nodes_[machine].is_blank = true;
+}
+
+Status Cluster::try_start(Machine machine, std::optional<std::uint16_t> shard_count) {
   Node& node = nodes_[machine];
-  node = {.shard_count =
-              shard_count.value_or(node.shard_count > 0 ? node.shard_count : options_.shard_count),
-          .listener = std::make_unique<Listener>()};
-  const auto id =
-      controller::Controller::identify(world_.disk(machine), name(machine), random_.next());
+  node.shard_count =
+      shard_count.value_or(node.shard_count > 0 ? node.shard_count : options_.shard_count);
+  node.is_stopping = false;
+  node.shards.clear();
+  node.view_indexes.assign(node.shard_count, 0);
+  node.listener = std::make_unique<Listener>();
+  const auto id = Controller::identify(world_.disk(machine), name(machine), random_.next());
+  WARREN_TRY(id);
   world_.start(machine, *id, node.shard_count);
+  Status opened = open_actors(machine);
+  if (!opened) world_.kill(machine);
+  log::debug("starting {} as {:016x}, boot {}: {}", name(machine), raw(*id),
+             raw(node.self.incarnation), opened ? "done" : opened.error().message);
+  return opened;
+}
+
+Status Cluster::open_actors(Machine machine) {
+  Node& node = nodes_[machine];
   auto controller =
-      controller::Controller::open(world_.environment(machine, control_shard),
-                                   {name(machine), fakes::World::host(machine), 1, node.shard_count,
-                                    [](const Error& error) { ADD_FAILURE() << error.message; },
-                                    [this, machine](const controller::Notice& notice) {
-                                      world_.after(0ms, [=, this] { yield(machine, notice); });
-                                    }});
+      Controller::open(world_.environment(machine, control_shard),
+                       {name(machine), fakes::World::host(machine), 1, node.shard_count,
+                        [](const Error& error) { ADD_FAILURE() << error.message; },
+                        [this, machine](const controller::Notice& notice) {
+                          world_.after(0ms, [=, this] { yield(machine, notice); });
+                        }});
+  WARREN_TRY(controller);
   node.controller = controller->get();
   node.self = node.controller->self();
   world_.install(machine, control_shard, std::move(*controller));
 
-  WARREN_CHECK(storage::Store::prepare(world_.disk(machine), node.shard_count));
+  WARREN_TRY(storage::Store::prepare(world_.disk(machine), node.shard_count));
   for (ShardIndex index{}; raw(index) < node.shard_count; index = successor(index)) {
     auto shard = shard::Shard::open(
         world_.environment(machine, index),
         {node.self, index, node.shard_count, options_.store, {}, {definitions::AddVhost{"/"}}},
         *node.listener);
+    WARREN_TRY(shard);
     node.shards.push_back(shard->get());
     world_.install(machine, index, std::move(*shard));
   }
-  log::debug("started {} as {:016x}, boot {}", name(machine), raw(*id), raw(node.self.incarnation));
+  return {};
+}
+
+void Cluster::start(Machine machine, std::optional<std::uint16_t> shard_count) {
+  const Status started = try_start(machine, shard_count);
+  EXPECT_TRUE(started) << name(machine) << " cannot start: " << started.error().message;
 }
 
 void Cluster::yield(Machine machine, const controller::Notice& notice) {
   world_.kill(machine);
-  WARREN_CHECK(controller::Controller::yield(world_.disk(machine), notice));
-  if (!notice.is_forgotten) start(machine);
+  if (notice.is_forgotten) return wipe(machine);
+  WARREN_CHECK(Controller::yield(world_.disk(machine), notice));
+  start(machine);
 }
 
 void Cluster::start_stopped() {
   for (Machine machine = 0; machine < size(); ++machine) {
     if (nodes_[machine].is_stopping) world_.run_until([&] { return !world_.is_running(machine); });
-    if (!world_.is_running(machine)) start(machine);
+    if (!world_.is_running(machine) && !is_blank(machine)) start(machine);
   }
 }
 
@@ -150,16 +194,9 @@ bool Cluster::serves(Machine machine) const {
 
 bool Cluster::all_running_serve() const {
   for (Machine machine = 0; machine < size(); ++machine) {
-    if (world_.is_running(machine) && !serves(machine) &&
-        type(machine) != controller::NodeType::witness)
-      return false;
+    if (world_.is_running(machine) && !serves(machine) && !is_witness(machine)) return false;
   }
   return true;
-}
-
-controller::NodeType Cluster::type(Machine machine) const {
-  return machine > 0 && machine <= options_.types.size() ? options_.types[machine - 1]
-                                                         : controller::NodeType::disc;
 }
 
 registry::Outcome Cluster::submit(Machine through, const definitions::Request& request) {
@@ -184,60 +221,65 @@ QueueId Cluster::declare(Machine through, const std::string& name, const amqp::T
 }
 
 QueueId Cluster::watch(const definitions::QueueRecord& record) {
-  watched_.try_emplace(record.id, Watched{newest_.placement(record.id, record.first_placement)});
+  observer_.watch(record);
   return record.id;
+}
+
+definitions::SetPolicy policy_for(const std::string& pattern, const amqp::Table& definition) {
+  return {{.vhost = "/", .name = "for " + pattern, .pattern = pattern, .definition = definition}};
 }
 
 void Cluster::set_policy(const std::string& pattern, const amqp::Table& definition) {
   Machine through = 0;
   while (!serves(through)) ++through;
-  const definitions::PolicyRecord policy{
-      .vhost = "/", .name = "for " + pattern, .pattern = pattern, .definition = definition};
-  const registry::Outcome outcome = submit(through, definitions::SetPolicy{policy});
+  const registry::Outcome outcome = submit(through, policy_for(pattern, definition));
   EXPECT_TRUE(outcome) << outcome.error().text;
 }
 
-std::pair<std::size_t, std::size_t> Cluster::count_shards_with(const std::string& queue) const {
+std::pair<std::size_t, std::size_t> Cluster::count_shards_with(const std::string& name) const {
   std::pair<std::size_t, std::size_t> counts;
   for (Machine machine = 0; machine < size(); ++machine) {
     if (!world_.is_running(machine) || nodes_[machine].is_stopping) continue;
     for (shard::Shard* one : nodes_[machine].shards) {
       if (!one->serving()) continue;
-      ++(one->registry().catalog().queue("/", queue) != nullptr ? counts.first : counts.second);
+      const definitions::Catalog& catalog = one->registry().catalog();
+      const bool has =
+          catalog.queue("/", name) != nullptr || catalog.exchange("/", name) != nullptr;
+      ++(has ? counts.first : counts.second);
     }
   }
   return counts;
 }
 
-void Cluster::follow_views() {
-  for (Machine machine = 0; machine < size(); ++machine) {
-    if (!world_.is_running(machine)) continue;
-    for (const shard::Shard* one : nodes_[machine].shards) {
-      if (one->view().index() <= newest_.index()) continue;
-      newest_ = one->view();
-      for (auto& [queue, watched] : watched_) {
-        const controller::Placement& was = watched.placement;
-        const controller::Placement now = newest_.placement(queue, was);
-        if (now.version == was.version) continue;
-        log::debug("queue {:016x}: version {}, epoch {}, primary {:016x}, {} in sync", raw(queue),
-                   now.version, raw(now.epoch), raw(now.primary.node), now.in_sync.size());
-        const bool is_warm = now.version == was.version + 1 &&
-                             std::count(was.in_sync.begin(), was.in_sync.end(), now.primary) > 0;
-        if (now.epoch != was.epoch && !is_warm) ++watched.cold_starts;
-        watched.placement = now;
-      }
-    }
+void Cluster::observe(Machine machine, ShardIndex index) {
+  const replication::ClusterView& seen = shard(machine, index).view();
+  if (std::exchange(nodes_[machine].view_indexes[raw(index)], seen.index()) != seen.index()) {
+    observer_.on_view(seen);
+    if (are_clocks_steady_) expect_no_fenced_node_serves();
   }
 }
 
-const controller::Placement& Cluster::placement(QueueId queue) const {
-  return queue == definitions_log ? newest_.placements().at(queue) : watched_.at(queue).placement;
+void Cluster::expect_no_fenced_node_serves() const {
+  for (Machine machine = 0; machine < size(); ++machine) {
+    // A forced boot is the operator's exception.
+    if (!serves(machine) || shard(machine).view().generation() != view().generation()) continue;
+    EXPECT_FALSE(view().has_ended(replica(machine))) << name(machine) << " serves while fenced";
+  }
 }
 
-Machine Cluster::primary(QueueId queue) const {
-  Machine machine = 0;
-  while (replica(machine).node != placement(queue).primary.node) ++machine;
-  return machine;
+const controller::Member* Cluster::member(Machine machine) const {
+  const auto& members = view().members();
+  const auto found =
+      std::find_if(members.begin(), members.end(),
+                   [wanted = name(machine)](auto& one) { return one.name == wanted; });
+  return found == members.end() ? nullptr : &*found;
+}
+
+std::optional<Machine> Cluster::machine_of(NodeId node) const {
+  for (Machine machine = 0; machine < size(); ++machine) {
+    if (replica(machine).node == node && !is_blank(machine)) return machine;
+  }
+  return std::nullopt;
 }
 
 std::vector<Machine> Cluster::others(Machine machine) const {
@@ -251,12 +293,11 @@ std::vector<Machine> Cluster::others(Machine machine) const {
 bool Cluster::has_copies(QueueId queue, std::size_t count) const {
   const auto& in_sync = placement(queue).in_sync;
   const auto is_running = [this](controller::Replica one) {
-    for (Machine machine = 0; machine < size(); ++machine) {
-      if (replica(machine) == one) return world_.is_running(machine) && newest_.is_running(one);
-    }
-    return false;
+    const std::optional<Machine> machine = machine_of(one.node);
+    return machine && world_.is_running(*machine) && replica(*machine) == one &&
+           view().is_running(one);
   };
-  return replication::is_led(placement(queue), newest_) && in_sync.size() == count &&
+  return replication::is_led(placement(queue), view()) && in_sync.size() == count &&
          std::all_of(in_sync.begin(), in_sync.end(), is_running);
 }
 

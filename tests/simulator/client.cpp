@@ -1,4 +1,4 @@
-#include "simulation/client.h"
+#include "simulator/client.h"
 
 #include "replication/placement_rules.h"
 
@@ -67,6 +67,7 @@ void Client::publish(QueueId queue, const Outgoing& outgoing) {
 
 void Client::on_published(QueueId queue, Serial first, std::uint32_t count,
                           std::uint32_t accepted) {
+  cluster_.observe(machine_, shard_);
   unanswered_ -= count;
   confirmed_ += accepted;
   nacked_ += count - accepted;
@@ -114,11 +115,13 @@ void Client::on_started(queue::Outcome outcome) {
 }
 
 void Client::on_ended() {
+  cluster_.observe(machine_, shard_);
   consumer_.reset();
   ledger_.on_consumer_ended(*this);
 }
 
 std::uint32_t Client::on_delivery(const queue::Delivery& delivery) {
+  cluster_.observe(machine_, shard_);
   std::uint32_t taken = 0;
   for (const MessageView message : delivery.run.batch) {
     if (held_.size() >= prefetch_ || !is_connected()) break;

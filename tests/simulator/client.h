@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "simulation/ledger.h"
+#include "simulator/ledger.h"
 
 namespace warren::sim {
 
@@ -30,6 +30,8 @@ class Client final : queue::ConsumerListener {
 
   Client(Cluster& cluster, Ledger& ledger, Machine machine, ShardIndex shard = {});
 
+  Machine machine() const { return machine_; }
+  ShardIndex shard_index() const { return shard_; }
   bool is_connected() const;
   // Connected, and its node has not been marked down since it connected.
   bool is_survivor() const;
@@ -44,6 +46,7 @@ class Client final : queue::ConsumerListener {
                queue::ConsumerTerms terms = {});
   bool is_consuming() const { return consumer_.has_value(); }
   queue::ConsumerId consumer() const { return consumer_.value(); }
+  QueueId queue() const { return queue_; }
   // Takes effect here at once, so that deliveries already on their way have to be handed back.
   void set_prefetch(std::uint64_t prefetch);
   // The oldest `count` of what it holds.

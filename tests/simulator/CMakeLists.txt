@@ -1,0 +1,1 @@
+warren_layer(simulator USES shard fakes LINKS GTest::gtest)
