@@ -12,19 +12,15 @@ namespace {
 class Bell final : public LoopSocket {
  public:
   Bell(EventLoop& loop, const Descriptor& bell) : LoopSocket(loop) {
-    if (!bell || !attach(Descriptor(::fcntl(bell.get(), F_DUPFD_CLOEXEC, 0)))) {
+    if (!bell ||
+        !attach(Descriptor(::fcntl(bell.get(), F_DUPFD_CLOEXEC, 0)), Trigger::each_write)) {
       throw std::system_error(errno, std::generic_category(), "eventfd");
     }
     await(Readiness::readable);
   }
 
  private:
-  void on_ready(Readiness /*readiness*/) override { flush_later(); }
-  void flush() override {
-    eventfd_t rings = 0;
-    ::eventfd_read(descriptor(), &rings);
-    await(Readiness::readable);
-  }
+  void on_ready(Readiness /*readiness*/) override { await(Readiness::readable); }
 };
 
 }  // namespace

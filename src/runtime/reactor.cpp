@@ -1,111 +1,130 @@
 #include "runtime/reactor.h"
 
-#include <array>
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/posix/basic_stream_descriptor.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <vector>
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
 
-#include "base/ids.h"
+#include "base/check.h"
 
 namespace warren::runtime {
+namespace {
 
-namespace asio = boost::asio;
-using Executor = asio::io_context::executor_type;
+// The kernel hands out ready descriptors in turn, so the others come first in the next wait.
+constexpr std::size_t events_per_wait_max = 1024;
 
-// Asio may have queued a completion before its cancellation, so handlers hold these two weakly.
-struct Watcher::Watch {
-  Watcher& watcher;
-  asio::posix::basic_stream_descriptor<Executor> descriptor;
-  std::array<bool, 3> awaited{};
-};
-
-struct Watcher::Timer {
-  using Clock = std::chrono::steady_clock;
-  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> timer;
-};
-
-struct Reactor::State {
-  void arm(std::weak_ptr<Watcher::Watch> weak_watch, Readiness readiness) {
-    using Base = asio::posix::descriptor_base;
-    static constexpr std::array waits{Base::wait_read, Base::wait_write, Base::wait_error};
-    const auto armed = weak_watch.lock();
-    if (!armed) return;
-    armed->descriptor.async_wait(
-        waits[raw(readiness)],
-        [this, weak = std::move(weak_watch), readiness](boost::system::error_code /*unused*/) {
-          const auto watch = weak.lock();
-          if (!watch) return;
-          called = true;
-          watch->awaited[raw(readiness)] = false;
-          watch->watcher.on_ready(readiness);
-        });
-  }
-
-  asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE};
-  asio::executor_work_guard<Executor> never_out_of_work{context.get_executor()};
-  // Arming only at the next `wait` serves each descriptor once per turn, however busy it is, and
-  // puts that system call after the turn's writes.
-  std::vector<std::pair<std::weak_ptr<Watcher::Watch>, Readiness>> to_arm;
-  bool called = false;
-};
-
-Reactor::Reactor() : state_(std::make_unique<State>()) {}
-Reactor::~Reactor() = default;
-
-void Reactor::wait(Instant deadline) {
-  State& state = *state_;
-  for (auto& [watch, readiness] : state.to_arm) state.arm(std::move(watch), readiness);
-  state.to_arm.clear();
-
-  // Asio also counts events that nobody awaited. The deadline becomes epoll's own time-out.
-  state.called = false;
-  while (!state.called) {
-    if ((deadline == never ? state.context.run_one() : state.context.run_one_until(deadline)) ==
-        0) {
-      break;
-    }
-  }
-  state.context.poll();
+std::uint32_t event_of(Readiness readiness) {
+  if (readiness == Readiness::failed) return EPOLLERR;
+  return readiness == Readiness::readable ? EPOLLIN : EPOLLOUT;
 }
 
-Watcher::~Watcher() = default;
+int milliseconds_until(Instant deadline) {
+  if (deadline == never) return -1;
+  const Instant now = std::chrono::steady_clock::now();
+  const Duration left = std::clamp(deadline, now, now + 1h) - now;
+  return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count());
+}
 
-bool Watcher::attach(Descriptor descriptor) {
-  watch_ = std::make_shared<Watch>(
-      Watch{*this, decltype(Watch::descriptor)(reactor_.context.get_executor())});
-  boost::system::error_code failure;
-  watch_->descriptor.assign(descriptor.get(), failure);
-  if (failure) watch_.reset();
-  descriptor_ = failure ? -1 : descriptor.release();
-  return !failure;
+}  // namespace
+
+Reactor::Reactor() : epoll_(::epoll_create1(EPOLL_CLOEXEC)), events_(events_per_wait_max) {
+  if (!epoll_) throw std::system_error(errno, std::generic_category(), "epoll_create1");
+}
+
+void Reactor::wait(Instant deadline) {
+  for (Watcher* watcher : changed_) {
+    if (watcher != nullptr) watcher->update_registration();
+  }
+  changed_.clear();
+
+  if (!timers_.empty()) deadline = std::min(deadline, timers_.begin()->first);
+  const int count = ::epoll_wait(epoll_.get(), events_.data(), static_cast<int>(events_.size()),
+                                 milliseconds_until(deadline));
+  WARREN_CHECK(count >= 0 || errno == EINTR);
+  uncalled_ = std::span(events_).first(std::max(count, 0));
+  for (; !uncalled_.empty(); uncalled_ = uncalled_.subspan(1)) call_ready(uncalled_.front());
+  if (!timers_.empty()) call_timers();
+}
+
+void Reactor::call_ready(const epoll_event& event) {
+  const bool has_ended = (event.events & (EPOLLERR | EPOLLHUP)) != 0;
+  for (const Readiness readiness : {Readiness::failed, Readiness::writable, Readiness::readable}) {
+    auto* watcher = static_cast<Watcher*>(event.data.ptr);
+    if (watcher == nullptr) return;
+    const std::uint32_t awaited = watcher->awaited_ & event_of(readiness);
+    if (awaited == 0 || (!has_ended && (event.events & awaited) == 0)) continue;
+    watcher->set_awaited(watcher->awaited_ & ~awaited);
+    watcher->on_ready(readiness);
+  }
+}
+
+void Reactor::call_timers() {
+  const Instant now = std::chrono::steady_clock::now();
+  while (!timers_.empty() && timers_.begin()->first < now) {
+    Watcher& watcher = *timers_.begin()->second;
+    watcher.cancel_timer();
+    watcher.on_timer();
+  }
+}
+
+Watcher::~Watcher() {
+  detach();
+  cancel_timer();
+}
+
+bool Watcher::attach(Descriptor descriptor, Trigger trigger) {
+  detach();
+  descriptor_ = std::move(descriptor);
+  trigger_ = trigger;
+  if (!control(EPOLL_CTL_ADD)) descriptor_ = {};
+  return static_cast<bool>(descriptor_);
 }
 
 Descriptor Watcher::detach() {
-  if (!watch_) return {};
-  descriptor_ = -1;
-  return Descriptor(std::exchange(watch_, nullptr)->descriptor.release());
+  if (!descriptor_) return {};
+  awaited_ = 0;
+  // Closing would not do that for a descriptor that has been duplicated.
+  control(EPOLL_CTL_DEL);
+  for (epoll_event& event : reactor_.uncalled_) {
+    if (event.data.ptr == this) event.data.ptr = nullptr;
+  }
+  if (const auto place = std::exchange(place_in_changed_, std::nullopt))
+    reactor_.changed_[*place] = nullptr;
+  return std::exchange(descriptor_, {});
 }
 
 void Watcher::await(Readiness readiness) {
-  if (!watch_ || std::exchange(watch_->awaited[raw(readiness)], true)) return;
-  reactor_.to_arm.emplace_back(watch_, readiness);
+  if (descriptor_) set_awaited(awaited_ | event_of(readiness));
+}
+
+void Watcher::set_awaited(std::uint32_t events) {
+  awaited_ = events;
+  if (place_in_changed_) return;
+  place_in_changed_ = reactor_.changed_.size();
+  reactor_.changed_.push_back(this);
+}
+
+void Watcher::update_registration() {
+  place_in_changed_.reset();
+  if (awaited_ != registered_) WARREN_CHECK(control(EPOLL_CTL_MOD));
+}
+
+bool Watcher::control(int operation) {
+  registered_ = awaited_;
+  epoll_event event{.events = awaited_, .data = {.ptr = this}};
+  if (trigger_ == Trigger::each_write) event.events |= EPOLLET;
+  // Errors and hang-ups are reported unasked, and would otherwise end every wait.
+  if (awaited_ == 0) event.events |= EPOLLONESHOT;
+  return ::epoll_ctl(reactor_.epoll_.get(), operation, descriptor_.get(), &event) == 0;
 }
 
 void Watcher::start_timer(Duration delay) {
-  timer_ = std::make_shared<Timer>(Timer{{reactor_.context.get_executor(), delay}});
-  timer_->timer.async_wait(
-      [this, weak = std::weak_ptr(timer_)](boost::system::error_code /*unused*/) {
-        if (weak.expired()) return;
-        reactor_.called = true;
-        timer_.reset();
-        on_timer();
-      });
+  cancel_timer();
+  timer_ = reactor_.timers_.emplace(std::chrono::steady_clock::now() + delay, this);
 }
 
 void Watcher::cancel_timer() {
-  timer_.reset();
+  if (const auto timer = std::exchange(timer_, std::nullopt)) reactor_.timers_.erase(*timer);
 }
 
 }  // namespace warren::runtime
