@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include "base/printable.h"
+
 namespace warren::log {
 namespace {
 
@@ -25,19 +27,6 @@ struct Output {
 Output& output() {
   static Output instance;
   return instance;
-}
-
-std::string escape_controls(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (code < 0x20 || code == 0x7f) {
-      escaped += fmt::format("\\x{:02x}", code);
-    } else {
-      escaped += letter;
-    }
-  }
-  return escaped;
 }
 
 }  // namespace
@@ -66,7 +55,7 @@ void write(Level level, fmt::string_view format, fmt::format_args arguments) {
                                      spdlog::level::err};
   Output& out = output();
   if (level < out.least) return;
-  const std::string line = escape_controls(fmt::vformat(format, arguments));
+  const std::string line = printable(fmt::vformat(format, arguments));
   if (out.redirected) {
     out.redirected(level, line);
   } else {

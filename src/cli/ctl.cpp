@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "admin/client.h"
+#include "base/printable.h"
 #include "cli/help.h"
 #include "cli/procedures.h"
 #include "cli/render.h"

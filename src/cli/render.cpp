@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "admin/health.h"
+#include "base/printable.h"
 #include "config/text.h"
 
 namespace warren::cli {
@@ -45,7 +46,7 @@ std::string text_of(const json::value& value) {
 
 std::string quoted_for_csv(std::string_view text) {
   std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  for (const char letter : printable(text, "\t\n")) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';
 }
 
@@ -75,7 +76,7 @@ std::string render_json_rows(const json::array& rows, const std::vector<std::str
     for (const std::string& column : columns) chosen[column] = cell_of(row, column);
     text += (&row == rows.begin() ? "" : ",") + json::serialize(chosen) + '\n';
   }
-  return text + "]\n";
+  return printable_json(text) + "]\n";
 }
 
 std::vector<std::string> keys_of(const json::value& object) {
@@ -170,21 +171,6 @@ std::string render_report(admin::Op op, const json::value& report) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (code >= 0x20 && code != 0x7f) {
-      escaped += letter;
-    } else if (letter == '\t' || letter == '\n') {
-      escaped += letter == '\t' ? "\\t" : "\\n";
-    } else {
-      escaped += fmt::format("\\x{:02x}", code);
-    }
-  }
-  return escaped;
-}
-
 std::string render_banner(const admin::Request& request) {
   std::string_view rest = admin::command_of(request.op).banner;
   std::string text;
@@ -211,7 +197,7 @@ std::string render_result(const admin::Request& request, const json::value& resu
     return style.format == Format::json ? render_json_rows(*rows, columns)
                                         : render_rows(*rows, columns, style);
   }
-  if (style.format == Format::json) return json::serialize(result) + '\n';
+  if (style.format == Format::json) return printable_json(json::serialize(result)) + '\n';
   if (style.format == Format::csv && result.is_object()) {
     return render_rows(json::array(1, result), keys_of(result), style);
   }
