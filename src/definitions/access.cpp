@@ -94,6 +94,41 @@ Verdict check_topic_access(const Catalog& catalog, std::string_view user,
       describe(ResourceKind::exchange, exchange.vhost, exchange.name), user));
 }
 
+Verdict check_topic_access(const Catalog& catalog, std::string_view user, std::string_view vhost,
+                           std::string_view exchange, std::string_view routing_key, Access access) {
+  if (const Exchange* found = catalog.exchange(vhost, exchange)) {
+    return check_topic_access(catalog, user, found->record, routing_key, access);
+  }
+  const ExchangeRecord coming{
+      .vhost = std::string(vhost), .name = std::string(exchange), .type = ExchangeType::topic};
+  return check_topic_access(catalog, user, coming, routing_key, access);
+}
+
+Verdict check_user_id(const Catalog& catalog, std::string_view user, std::string_view claimed) {
+  if (claimed == user) return {};
+  const UserRecord* record = catalog.user(user);
+  if (record != nullptr && has_tag(*record, "impersonator")) return {};
+  return precondition_failed(
+      fmt::format("user_id property set to '{}' but authenticated user was '{}'", claimed, user));
+}
+
+// That the name exists is not enough: a delete that is on its way would make the declare a new one.
+Verdict check_outlet(const Catalog& catalog, std::string_view user, std::string_view vhost,
+                     ResourceKind kind, std::string_view name, amqp::TableView arguments) {
+  const bool is_queue = kind == ResourceKind::queue;
+  const std::string_view key = is_queue ? "x-dead-letter-exchange" : "alternate-exchange";
+  const std::optional<std::string_view> outlet = arguments.find_string(key);
+  const auto has_it = [&](const auto* existing) {
+    return existing != nullptr && existing->record.arguments.find_string(key) == outlet;
+  };
+  if (!outlet) return {};
+  if (is_queue ? has_it(catalog.queue(vhost, name)) : has_it(catalog.exchange(vhost, name))) {
+    return {};
+  }
+  WARREN_TRY(check_access(catalog, user, vhost, kind, name, Access::read));
+  return check_access(catalog, user, vhost, ResourceKind::exchange, *outlet, Access::write);
+}
+
 Verdict check_owner(const QueueRecord& queue, const Owner& caller) {
   if (!queue.owner || *queue.owner == caller) return {};
   return queue_locked(queue.vhost, queue.name);

@@ -26,6 +26,18 @@ Verdict check_topic_access(const Catalog& catalog, std::string_view user,
                            const ExchangeRecord& exchange, std::string_view routing_key,
                            Access access);
 
+// The same by name. An exchange that does not exist counts as a topic exchange, as it may soon be.
+Verdict check_topic_access(const Catalog& catalog, std::string_view user, std::string_view vhost,
+                           std::string_view exchange, std::string_view routing_key, Access access);
+
+// For a message's user_id property.
+Verdict check_user_id(const Catalog& catalog, std::string_view user, std::string_view claimed);
+
+// For a declare. An alternate or dead-letter exchange moves messages as a binding does, so it takes
+// the same rights, unless the exchange or queue has that outlet already.
+Verdict check_outlet(const Catalog& catalog, std::string_view user, std::string_view vhost,
+                     ResourceKind kind, std::string_view name, amqp::TableView arguments);
+
 // Refuses an exclusive queue to every connection but its owner.
 Verdict check_owner(const QueueRecord& queue, const Owner& caller);
 

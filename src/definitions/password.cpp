@@ -44,10 +44,14 @@ PasswordHash hash_password(std::string_view password, std::uint32_t salt, HashAl
 }
 
 bool password_matches(const PasswordHash& hash, std::string_view password) {
-  const std::string_view salt = std::string_view(hash.bytes).substr(0, salt_bytes);
-  const std::string offered = salted_digest(hash.algorithm, salt, password);
-  return !password.empty() && !offered.empty() && offered.size() == hash.bytes.size() &&
-         CRYPTO_memcmp(offered.data(), hash.bytes.data(), offered.size()) == 0;
+  // Where there is no hash, the same work is done on a stand-in.
+  static const PasswordHash stand_in = hash_password("", 0);
+  const PasswordHash& stored = hash.bytes.empty() ? stand_in : hash;
+  const std::string_view salt = std::string_view(stored.bytes).substr(0, salt_bytes);
+  const std::string offered = salted_digest(stored.algorithm, salt, password);
+  const bool is_equal = offered.size() == stored.bytes.size() &&
+                        CRYPTO_memcmp(offered.data(), stored.bytes.data(), offered.size()) == 0;
+  return is_equal && !password.empty() && !hash.bytes.empty();
 }
 
 std::string to_base64(const PasswordHash& hash) {

@@ -1,12 +1,11 @@
 #include "publishing/router.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "definitions/access.h"
 #include "definitions/errors.h"
+#include "publishing/claims.h"
 #include "publishing/stored_properties.h"
 
 namespace warren::publishing {
@@ -27,19 +26,28 @@ void Router::set_reply_address(std::string address) {
   routed_ = false;
 }
 
+void Router::record_in(Claims& claims) {
+  claims_ = &claims;
+  routed_ = false;
+}
+
 Verdict Router::route_anew(const MessageView& message) {
   const bool known = std::exchange(routed_, false);
   const bool same_exchange = known && message.exchange == exchange_->record.name;
   bool same_route = same_exchange && message.routing_key == key_;
   if (!same_exchange) WARREN_TRY(admit_exchange(message.exchange));
-  if (!same_route) WARREN_TRY(admit_key(message.routing_key));
+  if (!same_route) key_ = message.routing_key;
   if (!known || message.properties != properties_) {
     const bool had_extra_keys = scan_.has_extra_keys();
     WARREN_TRY(admit_properties(message.properties));
     same_route =
         same_route && route_.depends_on_keys_only && !had_extra_keys && !scan_.has_extra_keys();
   }
-  if (!same_route) catalog_->route(*exchange_, scan_.envelope(key_), route_);
+  if (!same_route) {
+    if (keys_restricted_) WARREN_TRY(admit_keys());
+    catalog_->route(*exchange_, scan_.envelope(key_), route_);
+  }
+  if (claims_ != nullptr) claims_->add(exchange_->record, key_, scan_);
   routed_ = true;
   return {};
 }
@@ -65,11 +73,15 @@ Verdict Router::admit_exchange(std::string_view name) {
   return {};
 }
 
-Verdict Router::admit_key(std::string_view key) {
-  key_ = key;
-  if (!keys_restricted_) return {};
-  return definitions::check_topic_access(*catalog_, user_, exchange_->record, key,
-                                         definitions::Access::write);
+// The keys of CC and BCC route as the message's own does, so they need the same permission.
+Verdict Router::admit_keys() const {
+  const auto admit = [this](std::string_view key) {
+    return definitions::check_topic_access(*catalog_, user_, exchange_->record, key,
+                                           definitions::Access::write);
+  };
+  WARREN_TRY(admit(key_));
+  for (const std::string_view key : scan_.extra_keys()) WARREN_TRY(admit(key));
+  return {};
 }
 
 Verdict Router::admit_properties(std::string_view bytes) {
@@ -85,16 +97,8 @@ Verdict Router::admit_properties(std::string_view bytes) {
     if (wants_reply) properties.reply_to = reply_address_;
     rewritten_ = Bytes::copy_of(stored_form(properties));
   }
-  return check_user_id();
-}
-
-Verdict Router::check_user_id() const {
   const std::optional<std::string_view>& claimed = scan_.properties().user_id;
-  if (!claimed || *claimed == user_) return {};
-  const definitions::UserRecord* user = catalog_->user(user_);
-  if (user != nullptr && definitions::has_tag(*user, "impersonator")) return {};
-  return definitions::precondition_failed(
-      fmt::format("user_id property set to '{}' but authenticated user was '{}'", *claimed, user_));
+  return claimed ? definitions::check_user_id(*catalog_, user_, *claimed) : Verdict();
 }
 
 }  // namespace warren::publishing

@@ -12,6 +12,8 @@
 
 namespace warren::publishing {
 
+class Claims;
+
 // The pseudo-queue of direct reply-to.
 inline constexpr std::string_view reply_queue = "amq.rabbitmq.reply-to";
 
@@ -27,6 +29,8 @@ class Router {
   void use(const definitions::Catalog& catalog);
   // What a reply-to of `reply_queue` is to become. While it is empty, such a message is refused.
   void set_reply_address(std::string address);
+  // From now on, the rights that messages rely on are added to `claims`.
+  void record_in(Claims& claims);
 
   Verdict route(const MessageView& message) {
     if (routed_ && message.routing_key == key_ && message.properties == properties_ &&
@@ -45,15 +49,15 @@ class Router {
  private:
   Verdict route_anew(const MessageView& message);
   Verdict admit_exchange(std::string_view name);
-  Verdict admit_key(std::string_view key);
+  Verdict admit_keys() const;
   Verdict admit_properties(std::string_view bytes);
-  Verdict check_user_id() const;
 
   std::string user_;
   std::string vhost_;
   std::string reply_address_;
   const definitions::Catalog* catalog_ = nullptr;
   std::uint64_t version_ = 0;
+  Claims* claims_ = nullptr;
 
   struct Admitted {
     const definitions::Exchange* exchange = nullptr;

@@ -36,6 +36,7 @@ class Scan {
   const Handling& handling() const { return handling_; }
   bool has_bcc() const { return has_bcc_; }
   bool has_extra_keys() const { return !extra_keys_.empty(); }
+  std::span<const std::string_view> extra_keys() const { return extra_keys_; }
   std::span<const std::string_view> cc_keys() const { return {extra_keys_.data(), cc_count_}; }
   routing::Envelope envelope(std::string_view routing_key) const;
 

@@ -144,6 +144,7 @@ Status App::open_shard(ShardIndex index) {
                               .sessions = settings_.sessions,
                               .first_definitions = first_definitions_,
                               .default_locator = settings_.default_locator};
+  options.sessions.names_key = runtime::secure_random_bytes(32);
   if (const auto& total = settings_.message_memory_bytes) {
     options.store.memory_bytes_max = *total / settings_.shard_count;
   }

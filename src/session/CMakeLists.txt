@@ -1,1 +1,1 @@
-warren_layer(session USES publishing)
+warren_layer(session USES publishing LINKS OpenSSL::Crypto)

@@ -127,6 +127,7 @@ Verdict Channel::on(const amqp::TxSelect& /*method*/) {
 
 Verdict Channel::on(const amqp::TxCommit& /*method*/) {
   if (!transaction_) return definitions::precondition_failed("channel is not transactional");
+  WARREN_TRY(transaction_->check_access());
   transaction_->commit();
   return {};
 }
@@ -196,9 +197,9 @@ void Channel::leave_open_state(State next) {
 }
 
 void Channel::recheck_access() {
-  if (const Verdict access = consumers_.check_access(); !access) {
-    fail(access.error(), amqp::no_method);
-  }
+  Verdict access = consumers_.check_access();
+  if (access) access = deliveries_.check_access();
+  if (!access) fail(access.error(), amqp::no_method);
 }
 
 void Channel::on_alarm(Instant now) {

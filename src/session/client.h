@@ -16,6 +16,7 @@ struct Client {
   io::Endpoints ends;
   WallMillis connected_at{};
   std::string user;
+  definitions::PasswordHash password;  // As last seen. It tells this user from a later namesake.
   std::string vhost;
   std::string mechanism;
   amqp::Table properties;

@@ -251,14 +251,22 @@ void Connection::remove_queue(QueueId queue) {
 void Connection::recheck_access() {
   if (!is_serving() || client_.user.empty()) return;
   const definitions::Catalog& catalog = hub_.catalog();
-  const auto close = [this](std::string_view kind, std::string_view name) {
-    fail(connection_error(amqp::ReplyCode::connection_forced,
-                          fmt::format("{} '{}' is deleted", kind, name)),
-         amqp::no_method);
+  const auto close = [this](std::string reason) {
+    fail(connection_error(amqp::ReplyCode::connection_forced, std::move(reason)), amqp::no_method);
   };
-  if (catalog.user(client_.user) == nullptr) return close("user", client_.user);
+  const definitions::UserRecord* user = catalog.user(client_.user);
+  if (user == nullptr) return close(fmt::format("user '{}' is deleted", client_.user));
+  // A shard without a lease may have missed changes, and now hears only their sum.
+  if (std::exchange(client_.password, user->password) != user->password && !hub_.has_lease()) {
+    return close(fmt::format("user '{}' may have been deleted and added again", client_.user));
+  }
   if (!is_open()) return;
-  if (catalog.vhost(client_.vhost) == nullptr) return close("vhost", client_.vhost);
+  if (catalog.vhost(client_.vhost) == nullptr) {
+    return close(fmt::format("vhost '{}' is deleted", client_.vhost));
+  }
+  if (const Verdict access = check_vhost_access(catalog, client_.user, client_.vhost); !access) {
+    return close(access.error().text);
+  }
   traced_ = publishing::Firehose::is_traced(catalog, client_.vhost);
   channels_.recheck_access();
 }

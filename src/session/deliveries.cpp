@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "definitions/errors.h"
@@ -41,8 +42,13 @@ Verdict Deliveries::on(const amqp::BasicGet& method) {
   const QueueId id = (*found)->record.id;
   note_source(id);
   const auto then = [this, id, name = (*found)->record.name,
+                     version = channel_.hub().catalog().version(),
                      no_ack = method.no_ack](const queue::Answer& answer) -> Verdict {
     WARREN_TRY(check_reached(answer.outcome, channel_.client().vhost, name));
+    if (channel_.hub().catalog().version() != version) {
+      const Verdict access = channel_.topology().check_readable(id);
+      if (!access) channel_.fail(access.error(), amqp::BasicGet::id);
+    }
     hand_over(id, answer, no_ack);
     return {};
   };
@@ -185,6 +191,15 @@ void Deliveries::release() {
   requeue_all();
   next_check_ = never;
   for (const QueueId queue : sources_.take(channel_.hub().catalog())) channel_.await_commit(queue);
+}
+
+Verdict Deliveries::check_access() const {
+  std::set<QueueId> queues;
+  for (const auto& [last_tag, held] : unacked_.runs()) {
+    if (queues.insert(held.queue).second)
+      WARREN_TRY(channel_.topology().check_readable(held.queue));
+  }
+  return {};
 }
 
 // Zero for none.

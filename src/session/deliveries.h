@@ -45,6 +45,8 @@ class Deliveries {
 
   const Unacked& unacked() const { return unacked_; }
   Instant next_check() const { return next_check_; }
+  // Whether the user may still read every queue from which a message is held.
+  Verdict check_access() const;
   // Fails if a message has been held for too long.
   Verdict check_timeouts(Instant now);
 

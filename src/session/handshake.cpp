@@ -179,7 +179,7 @@ Result<std::string_view> Handshake::authenticate(std::string_view mechanism,
       mechanism == "PLAIN" ? read_plain(response) : read_amqplain(response);
   if (!given) return given.error();
   if (definitions::authenticate(hub_.catalog(), given->user, given->password) == nullptr) {
-    return Error{fmt::format("user '{}' - invalid credentials", given->user)};
+    return Error{fmt::format("user '{:.255}' - invalid credentials", given->user)};
   }
   return given->user;
 }
@@ -192,6 +192,7 @@ Status Handshake::log_in(std::string_view mechanism, std::string_view response) 
     return Error{fmt::format("user '{}' can only connect via localhost", *user)};
   }
   client_.user = *user;
+  client_.password = hub_.catalog().user(*user)->password;
   client_.mechanism = mechanism;
   return {};
 }

@@ -11,7 +11,7 @@ Hub::Hub(Services services, controller::Replica replica, std::uint64_t seed, Opt
       gateway(services.gateway),
       self(replica),
       options(std::move(chosen)),
-      names(seed),
+      names(options.names_key, seed),
       replies(services.postbox, clock, names),
       firehose(gateway, options.node_name),
       last_connection_id(std::uint64_t{raw(services.postbox.self().shard)} << 48) {}

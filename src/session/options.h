@@ -34,6 +34,8 @@ struct Options {
   std::vector<std::string> loopback_users = {"guest"};
   // Every connection must start with a PROXY header, whose addresses replace the socket's.
   bool proxy_protocol = false;
+  // A secret from which made-up names follow. The server draws one for each shard at each start.
+  std::string names_key;
 };
 
 }  // namespace warren::session

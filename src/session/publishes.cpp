@@ -120,6 +120,7 @@ void Publishes::send_return(const MessageView& message) {
 void Publishes::start_gathering() {
   outbox_ = channel_.hub().borrow_outbox();
   router_.use(channel_.hub().catalog());
+  if (Transaction* transaction = channel_.transaction()) router_.record_in(transaction->claims());
   traced_ = channel_.connection().is_traced();
   channel_.flush_later();
 }

@@ -59,8 +59,8 @@ class Sessions {
   // No connection is left, and all that they published and settled has been committed.
   bool idle() const;
 
-  // Call it after the catalog has changed. Closes connections whose user or virtual host is gone,
-  // and channels that consume from a queue that they may no longer read.
+  // Call it after the catalog has changed. Closes connections whose user may no longer open their
+  // virtual host, and channels that consume or hold messages from a queue that they may not read.
   void on_definitions_changed(const definitions::Effects& effects);
   // While there is a reason, connections stop at their next publish.
   void set_blocked(std::optional<std::string> reason);

@@ -42,13 +42,9 @@ Verdict Topology::check_exchange(std::string_view name, Access access) const {
                       access);
 }
 
-// An alternate or dead-letter exchange moves messages as a binding does, so it takes the same
-// rights.
-Verdict Topology::check_outlet(ResourceKind kind, std::string_view name,
-                               std::optional<std::string_view> outlet) const {
-  if (!outlet) return {};
-  WARREN_TRY(check_access(catalog(), channel_.client().user, vhost(), kind, name, Access::read));
-  return check_exchange(*outlet, Access::write);
+Verdict Topology::check_readable(QueueId id) const {
+  const definitions::Queue* queue = catalog().queue(id);
+  return queue == nullptr ? Verdict() : check_queue(queue->record.name, Access::read);
 }
 
 Verdict Topology::expand(std::string_view& queue_name) const {
@@ -87,10 +83,8 @@ Verdict Topology::on(const amqp::ExchangeDeclare& method) {
     return {};
   }
   WARREN_TRY(check_exchange(name, Access::configure));
-  if (!exists) {
-    WARREN_TRY(check_outlet(ResourceKind::exchange, name,
-                            method.arguments.find_string("alternate-exchange")));
-  }
+  WARREN_TRY(check_outlet(catalog(), channel_.client().user, vhost(), ResourceKind::exchange, name,
+                          method.arguments));
   return submit<amqp::ExchangeDeclareOk>(
       definitions::DeclareExchange{.vhost = vhost(),
                                    .name = std::move(name),
@@ -125,9 +119,8 @@ Verdict Topology::change_binding(ResourceKind kind, std::string_view destination
       check_access(catalog(), client.user, vhost(), kind, binding.destination, Access::write));
   if (binding.source.empty()) return definitions::default_exchange_refused();
   WARREN_TRY(check_exchange(binding.source, Access::read));
-  if (const definitions::Exchange* exchange = catalog().exchange(vhost(), binding.source)) {
-    WARREN_TRY(check_topic_access(catalog(), client.user, exchange->record, key, Access::read));
-  }
+  WARREN_TRY(
+      check_topic_access(catalog(), client.user, vhost(), binding.source, key, Access::read));
   return submit<Ok>(Request{std::move(binding), client.owner}, no_wait);
 }
 
@@ -193,10 +186,8 @@ Verdict Topology::declare(const Declaring& declaring) {
   const definitions::DeclareQueue& request = declaring.request;
   WARREN_TRY(check_queue(request.name, Access::configure));
   const bool is_new = catalog().queue(vhost(), request.name) == nullptr;
-  if (is_new) {
-    WARREN_TRY(check_outlet(ResourceKind::queue, request.name,
-                            request.arguments.find_string("x-dead-letter-exchange")));
-  }
+  WARREN_TRY(check_outlet(catalog(), channel_.client().user, vhost(), ResourceKind::queue,
+                          request.name, request.arguments));
   const auto then = [this, declaring, is_new](const Verdict& outcome) -> Verdict {
     WARREN_TRY(outcome);
     const definitions::Queue* queue = catalog().queue(vhost(), declaring.request.name);

@@ -29,6 +29,7 @@ class Topology {
   Verdict on(const amqp::QueueDelete& method);
 
   Verdict check_queue(std::string_view name, definitions::Access access) const;
+  Verdict check_readable(QueueId id) const;  // A queue that is gone passes.
   // For consume, get and purge. An empty name means the channel's last declared queue.
   Result<const definitions::Queue*, amqp::Error> readable_queue(std::string_view name) const;
 
@@ -43,8 +44,6 @@ class Topology {
   const definitions::Catalog& catalog() const;
   const std::string& vhost() const;
   Verdict check_exchange(std::string_view name, definitions::Access access) const;
-  Verdict check_outlet(definitions::ResourceKind kind, std::string_view name,
-                       std::optional<std::string_view> outlet) const;
   Verdict expand(std::string_view& queue_name) const;
   template <class Ok>
   Verdict submit(definitions::Request&& request, bool no_wait);

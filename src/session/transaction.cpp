@@ -25,9 +25,18 @@ void Transaction::hold(const Held& held, queue::Settlement settlement) {
 
 Verdict Transaction::check_size() const {
   const std::uint64_t bytes_max = channel_.hub().options.transaction_bytes_max;
-  if (held_bytes_ <= bytes_max) return {};
+  if (held_bytes_ + claims_.memory_bytes() <= bytes_max) return {};
   return definitions::precondition_failed(
       fmt::format("transaction is larger than max size {}: commit more often", bytes_max));
+}
+
+Verdict Transaction::check_access() const {
+  std::set<QueueId> queues;
+  for (const auto& [held, settlement] : settlements_) {
+    if (queues.insert(held.queue).second)
+      WARREN_TRY(channel_.topology().check_readable(held.queue));
+  }
+  return claims_.check(channel_.hub().catalog(), channel_.client().user, channel_.client().vhost);
 }
 
 void Transaction::commit() {
@@ -68,6 +77,7 @@ void Transaction::roll_back() {
 void Transaction::drop_publishes() {
   shipments_.clear();
   returns_.clear();
+  claims_ = {};
   held_bytes_ = 0;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "message/batch.h"
+#include "publishing/claims.h"
 #include "publishing/shipment.h"
 #include "session/refusals.h"
 #include "session/unacked.h"
@@ -23,7 +24,10 @@ class Transaction {
   void hold(publishing::Shipment shipment);
   void hold_return(const MessageView& message);
   void hold(const Held& held, queue::Settlement settlement);
+  publishing::Claims& claims() { return claims_; }
   Verdict check_size() const;
+  // Whether the user may still do all that is held.
+  Verdict check_access() const;
 
   // Answers the client itself.
   void commit();
@@ -36,6 +40,7 @@ class Transaction {
   Channel& channel_;
   std::vector<publishing::Shipment> shipments_;
   std::vector<Batch> returns_;
+  publishing::Claims claims_;
   std::uint64_t held_bytes_ = 0;
   std::vector<std::pair<Held, queue::Settlement>> settlements_;
   std::size_t unsynced_queues_ = 0;

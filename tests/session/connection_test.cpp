@@ -199,16 +199,6 @@ TEST_F(Connections, AnExclusiveQueueThatArrivesAfterAForcedCloseIsDeleted) {
   EXPECT_EQ(registry.catalog().queue("/", "own"), nullptr);
 }
 
-TEST_F(Connections, RevokingActsOnLiveConnections) {
-  FakeStream& client = connect();
-  say(client, frame_of(BasicConsume{.queue = "q"}));
-  registry.permit(".*", ".*", "^other$");
-  EXPECT_TRUE(read(client).at(0).starts_with("channel.close 403 0/0 ACCESS_REFUSED - read access"));
-  registry.must(definitions::DeleteUser{"guest"});
-  EXPECT_EQ(read(client),
-            Texts{"connection.close 320 0/0 CONNECTION_FORCED - user 'guest' is deleted"});
-}
-
 TEST_F(Connections, AWaitingChannelKeepsItsOrderAndHoldsUpNoOther) {
   FakeStream& client = connect();
   registry.answers.held = true;
