@@ -190,7 +190,7 @@ constexpr Command command_table[] = {
      "vhost", "Listing runtime parameters for vhost \"{vhost}\" ...", "component name value"},
     {Op::set_global_parameter, Topic::parameters, "set_global_parameter",
      "Store a JSON value under a name", "name value", "",
-     R"(Setting global runtime parameter "{name}" to "{value}" ...)"},
+     R"(Setting global runtime parameter "{name}" ...)"},
     {Op::clear_global_parameter, Topic::parameters, "clear_global_parameter",
      "Delete a global parameter", "name", "", "Clearing global runtime parameter \"{name}\" ..."},
     {Op::list_global_parameters, Topic::parameters, "list_global_parameters",

@@ -50,6 +50,17 @@ Result<const admin::Command*, Refusal> command_named(const std::string& word) {
   return unknown_word("command", word, known);
 }
 
+bool may_be_password(const std::string& word, const Words& words) {
+  return !admin::is_planned(word) && std::any_of(words.begin(), words.end(), [](const auto& name) {
+    const admin::Command* command = admin::find_command(name);
+    return command != nullptr && admin::lists(command->parameters, "password?");
+  });
+}
+
+Refusal dashed_password() {
+  return misuse("there is no such option; put -- before a password that starts with a dash");
+}
+
 Result<SortedWords, Refusal> sort_words(const Words& words) {
   SortedWords sorted;
   const bool lists_plugins = std::count(words.begin(), words.end(), "list") > 0 &&
@@ -67,7 +78,7 @@ Result<SortedWords, Refusal> sort_words(const Words& words) {
     const std::string name = word->substr(0, word->find('='));
     // Among the commands of rabbitmq-plugins, -e has another meaning.
     const auto option = option_named(name == "-e" && lists_plugins ? "--enabled" : name);
-    if (!option) return option.error();
+    if (!option) return may_be_password(*word, words) ? dashed_password() : option.error();
     std::string value;
     if ((*option)->value.empty()) {
       if (name != *word) return misuse(name + " takes no value");

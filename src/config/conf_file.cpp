@@ -29,7 +29,10 @@ Status read_value(std::string_view text, Entry& entry) {
 }  // namespace
 
 Error Entry::error(std::string_view problem) const {
-  return Error{fmt::format("{}: {}: {}", place, key, problem)};
+  // On a line like `default_pass: c2VjcmV0==`, the value has run into the key.
+  const std::size_t start = key.starts_with("export ") ? key.find(' ') + 1 : 0;
+  const std::string shown = key.substr(0, key.find_first_of(" \t:", start));
+  return Error{fmt::format("{}: {}{}: {}", place, shown, shown == key ? "" : "...", problem)};
 }
 
 Result<std::vector<Entry>> parse_conf(std::string_view text, const std::string& path) {

@@ -58,8 +58,10 @@ Result<std::string> read_cookie(const Environment& environment) {
   }
   const auto text = read_small_file(file, path);
   if (!text) return text.error();
-  if (trimmed(*text).empty()) return Error{fmt::format("the cookie {} is empty", path)};
-  return std::string(trimmed(*text));
+  const auto content = without_byte_order_mark(*text);
+  if (!content) return Error{path + ": " + content.error().message};
+  if (trimmed(*content).empty()) return Error{fmt::format("the cookie {} is empty", path)};
+  return std::string(trimmed(*content));
 }
 
 Result<std::string> read_or_make_cookie(const Environment& environment) {

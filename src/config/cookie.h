@@ -9,6 +9,9 @@
 // .erlang.cookie in $HOME, or else in /var/lib/rabbitmq. A file that others can use is refused.
 namespace warren::config {
 
+// The size of the one that Erlang makes.
+inline constexpr std::size_t safe_cookie_size_min = 20;
+
 // The file's path, or the variable's name.
 std::string cookie_source(const Environment& environment);
 Result<std::string> read_cookie(const Environment& environment);

@@ -1,5 +1,6 @@
 #include "config/environment.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,6 +19,11 @@ Error needs_shell(const Entry& entry) {
   return entry.error(
       "Warren does not run this file in a shell; write NAME=value, with only $NAME or ${NAME} in "
       "it");
+}
+
+bool everyone_can_read(const std::string& path) {
+  struct stat facts {};
+  return ::stat(path.c_str(), &facts) == 0 && (facts.st_mode & S_IROTH) != 0;
 }
 
 // As in a shell, a variable that is not set stands for nothing.
@@ -83,6 +89,9 @@ Status Environment::add_env_file() {
     known[std::string(name)] = *value;
     const bool prefixed = name.starts_with("RABBITMQ_") || name.starts_with("WARREN_");
     added[(prefixed ? "" : "RABBITMQ_") + std::string(name)] = *value;
+  }
+  if (added.contains("RABBITMQ_ERLANG_COOKIE") && everyone_can_read(path)) {
+    return Error{"every user can read the cookie; run: chmod o= " + path};
   }
   for (const auto& [name, value] : added) {
     if (!find(name)) variables[name] = value;

@@ -16,6 +16,7 @@ struct Environment {
   std::string host_name = "localhost";
   std::string config_folder = "/etc/rabbitmq";
   std::string shared_home = "/var/lib/rabbitmq";
+  std::string temporary_folder = "/tmp";
 
   static Environment of_process();
   // This process's own, with what rabbitmq-env.conf adds.

@@ -6,13 +6,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "config/text.h"
 
 namespace warren::config {
 namespace {
 
-std::string run_folder_path(const Environment& environment) {
-  return environment.find("WARREN_RUN_DIR").value_or(fmt::format("/tmp/warren-{}", ::geteuid()));
+// Anyone could take a fixed name in /tmp first, so the name ends in random letters.
+std::string run_folder_stem(const Environment& environment) {
+  return fmt::format("{}/warren-{}-", environment.temporary_folder, ::geteuid());
+}
+
+// Some may be other users' imitations. Nodes that start together may each make a true one.
+std::vector<std::string> candidate_folders(const Environment& environment) {
+  if (auto chosen = environment.find("WARREN_RUN_DIR")) return {std::move(*chosen)};
+  return matching_paths(run_folder_stem(environment) + "??????");
 }
 
 Result<Descriptor> open_run_folder(const std::string& path) {
@@ -25,6 +34,19 @@ Result<Descriptor> open_run_folder(const std::string& path) {
   return folder;
 }
 
+Result<std::string> find_or_make_run_folder(const Environment& environment) {
+  if (auto chosen = environment.find("WARREN_RUN_DIR")) {
+    ::mkdir(chosen->c_str(), S_IRWXU);  // Opening it reports any failure that matters.
+    return std::move(*chosen);
+  }
+  for (const std::string& path : candidate_folders(environment)) {
+    if (open_run_folder(path)) return path;
+  }
+  std::string path = run_folder_stem(environment) + "XXXXXX";
+  if (::mkdtemp(path.data()) == nullptr) return system_error("cannot create " + path);
+  return path;
+}
+
 // A port means something only within one network namespace, and several may share the folder.
 std::string entry_name(const NodeName& node) {
   struct stat network {};
@@ -32,8 +54,8 @@ std::string entry_name(const NodeName& node) {
   return fmt::format("{}.{}", node.full, network.st_ino);
 }
 
-std::optional<PeerAddress> announced(const Environment& environment, const NodeName& node) {
-  const auto folder = open_run_folder(run_folder_path(environment));
+std::optional<PeerAddress> announced_in(const std::string& path, const NodeName& node) {
+  const auto folder = open_run_folder(path);
   if (!folder) return std::nullopt;
   const std::string name = entry_name(node);
   const Descriptor file(::openat(folder->get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
@@ -51,13 +73,20 @@ std::optional<PeerAddress> announced(const Environment& environment, const NodeN
   return PeerAddress{std::string(words[0]), *port};
 }
 
+std::optional<PeerAddress> announced(const Environment& environment, const NodeName& node) {
+  for (const std::string& path : candidate_folders(environment)) {
+    if (auto address = announced_in(path, node)) return address;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Result<RunEntry> RunEntry::create(const Environment& environment, const NodeName& node,
                                   const PeerAddress& address) {
-  const std::string path = run_folder_path(environment);
-  ::mkdir(path.c_str(), S_IRWXU);  // Opening it reports any failure that matters.
-  auto folder = open_run_folder(path);
+  const auto path = find_or_make_run_folder(environment);
+  if (!path) return path.error();
+  auto folder = open_run_folder(*path);
   if (!folder) return folder.error();
   ::flock(folder->get(), LOCK_SH | LOCK_NB);  // Keeps systemd-tmpfiles from ageing it out.
 
@@ -68,7 +97,7 @@ Result<RunEntry> RunEntry::create(const Environment& environment, const NodeName
   struct flock lock = {.l_type = F_WRLCK};
   if (!file || ::fcntl(file.get(), F_OFD_SETLK, &lock) != 0 || ::ftruncate(file.get(), 0) != 0 ||
       ::write(file.get(), text.data(), text.size()) != std::ssize(text)) {
-    return system_error(fmt::format("cannot write {}/{}", path, name));
+    return system_error(fmt::format("cannot write {}/{}", *path, name));
   }
   RunEntry entry;
   entry.folder_ = std::move(*folder);

@@ -26,6 +26,14 @@ amqp::Value argument_value(std::string_view text) {
   return text;
 }
 
+// The parser quotes what it cannot place, which may be a URI.
+std::string without_logins(std::string text) {
+  const std::size_t start = text.find("://");
+  const std::size_t end = text.rfind('@');
+  if (end != text.npos && start < end) text.replace(start, end - start, "://...");
+  return text;
+}
+
 Status parse_uris(const std::vector<std::string>& texts, std::vector<Uri>& uris) {
   for (const std::string& text : texts) {
     const Result<Uri> uri = Uri::parse(text);
@@ -65,7 +73,7 @@ class CommandLine {
       fmt::print("{}", app_.help());
       return std::nullopt;
     } catch (const CLI::ParseError& error) {
-      return Error{error.what()};
+      return Error{without_logins(error.what())};
     }
     WARREN_TRY(parse_uris(uris_, options_.publisher_uris));
     WARREN_TRY(parse_uris(consumer_uris_.empty() ? uris_ : consumer_uris_, options_.consumer_uris));

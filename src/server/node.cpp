@@ -78,6 +78,10 @@ Status Node::open() {
   }
   const auto cookie = config::read_or_make_cookie(environment_);
   if (!cookie) return cookie.error();
+  if (cookie->size() < config::safe_cookie_size_min) {
+    log::warning("the cookie in {} is short enough to be guessed; use {} random letters or more",
+                 config::cookie_source(environment_), config::safe_cookie_size_min);
+  }
   auto folder = NodeFolder::open(settings_.data_folder);
   if (!folder) return folder.error();
   folder_ = std::move(*folder);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -127,6 +128,7 @@ Status start_logging(const config::Settings& settings) {
 }
 
 int run_node(bool detached) {
+  ::umask(S_IRWXG | S_IRWXO);  // The log too is private, and the folders that are made for it.
   auto environment = config::Environment::load();
   auto settings = environment ? config::load_settings(*environment, detached) : environment.error();
   if (const Status ready = settings ? start_logging(*settings) : settings.error(); !ready) {

@@ -61,6 +61,42 @@ TEST_F(Identity, ARunFolderThatOthersCanWriteIsNotTrusted) {
               testing::HasSubstr("other users can write"));
 }
 
+TEST_F(Identity, NamesThatOthersTookFirstNeitherBlockNorRedirectTheRunFolder) {
+  environment.variables.erase("WARREN_RUN_DIR");
+  environment.temporary_folder = folder;
+  const std::string stem = folder + "/warren-" + std::to_string(::geteuid());
+  for (const std::string& path : {stem, stem + "-000000", folder + "/target"}) {
+    std::filesystem::create_directory(path);
+  }
+  ::chmod((stem + "-000000").c_str(), 0777);
+  std::filesystem::create_directory_symlink(folder + "/target", stem + "-000001");
+
+  const auto first = RunEntry::create(environment, name("hare"), {"127.0.0.1", 25673});
+  const auto second = RunEntry::create(environment, name("bunny"), {"127.0.0.1", 25674});
+  EXPECT_EQ(port_of("hare"), 25673);
+  EXPECT_EQ(port_of("bunny"), 25674);
+  for (const std::string& path : {stem, stem + "-000000", folder + "/target"}) {
+    EXPECT_TRUE(std::filesystem::is_empty(path)) << path;
+  }
+  EXPECT_EQ(matching_paths(stem + "-*").size(), 3);
+}
+
+TEST_F(Identity, ACookieReadsTheSameHoweverAnEditorSavedIt) {
+  for (const char* text : {"SECRET", "SECRET\r\n", "\xEF\xBB\xBFSECRET\n\n"}) {
+    ::chmod(write(".erlang.cookie", text).c_str(), 0600);
+    EXPECT_EQ(*read_cookie(environment), "SECRET");
+  }
+}
+
+TEST_F(Identity, ACookieInAnEnvFileThatEveryoneCanReadIsRefused) {
+  const std::string path = write("rabbitmq-env.conf", "ERLANG_COOKIE=SECRET\n");
+  ::chmod(path.c_str(), 0644);
+  EXPECT_THAT(error_of(environment.add_env_file()), testing::HasSubstr("chmod o="));
+  ::chmod(path.c_str(), 0640);
+  ASSERT_TRUE(environment.add_env_file());
+  EXPECT_EQ(*read_cookie(environment), "SECRET");
+}
+
 TEST_F(Identity, TheCookieIsMadeOnce) {
   EXPECT_FALSE(read_cookie(environment));
   const auto made = read_or_make_cookie(environment);
