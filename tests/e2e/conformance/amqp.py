@@ -42,7 +42,7 @@ class Closed(Exception):
 def refused(code, text="", method=None, closes="channel"):
     """Expects a close with this code, whose reason contains `text` and which blames `method`."""
     with pytest.raises(Closed) as caught:
-        yield
+        yield caught
     closed = caught.value
     assert (closed.scope, closed.code) == (closes, code), closed.text
     assert text in closed.text

@@ -15,6 +15,8 @@ _INIT = f"""
 set -e
 mount -t tmpfs none /run
 mount --bind "${_SCRATCH_VARIABLE}/hosts" /etc/hosts
+# A node that has no cookie of its own would take the machine's.
+[ ! -d /var/lib/rabbitmq ] || mount -t tmpfs none /var/lib/rabbitmq
 ip link set lo up
 "$@"
 exit
