@@ -46,6 +46,8 @@ constexpr Command command_table[] = {
     {Op::remove_node, Topic::internal, "remove_node", "Let a member leave", "id peer"},
     {Op::retype_node, Topic::internal, "retype_node", "Change a member's type", "id peer type"},
     {Op::seek_cluster, Topic::internal, "seek_cluster", "Say whether this node has a cluster"},
+    {Op::follow_plugins, Topic::internal, "follow_plugins", "Open the HTTP ports of only these",
+     "plugin*"},
 
     {Op::add_user, Topic::users, "add_user", "Create a user", "username password?", "",
      "Adding user \"{username}\" ..."},
@@ -304,7 +306,7 @@ constexpr Option option_table[] = {
     {"queue-pattern", 0, "pattern", "Only queues that match", ".*"},
     {"address", 0, "host", "Connect to this host, not the node's own"},
     {"pid", 'P', "pid", "Give up if this process ends"},
-    {"online", 0, "", "No effect: only the file is used"},
+    {"online", 0, "", "Fail unless the node is running"},
     {"enabled", 'E', "", "Only those that are enabled"},
     {"implicitly-enabled", 0, "", "The same as --enabled"},
     {"minimal", 'm', "", "Only their names"},

@@ -28,6 +28,7 @@ enum class Op : std::uint8_t {
   remove_node,
   retype_node,
   seek_cluster,
+  follow_plugins,
   add_user,
   delete_user,
   change_password,

@@ -65,6 +65,7 @@ json::array listeners_of(const config::Settings& settings, const NodeReport& rep
     for (const auto& [name, address] : settings.amqp_listeners) add(address, "amqp");
     for (const auto& [name, address] : settings.tls_listeners) add(address, "amqp/ssl");
   }
+  for (const WebListener& web : report.web_listeners) add(web.address, web.protocol);
   return listeners;
 }
 

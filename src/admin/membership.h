@@ -16,6 +16,11 @@ namespace warren::admin {
 
 enum class Phase : std::uint8_t { stopped, starting, serving, paused, witnessing };
 
+struct WebListener {
+  std::string protocol;  // "http", "https/prometheus"
+  runtime::ListenAddress address;
+};
+
 struct NodeReport {
   Phase phase = Phase::stopped;
   std::string explanation;  // Unless it serves: why not, and what to do.
@@ -25,6 +30,7 @@ struct NodeReport {
   Overview overview;
   std::optional<StopRisks> risks;  // For cluster_status, while it serves.
   std::vector<std::string> set_aside;
+  std::vector<WebListener> web_listeners;
 };
 
 // Why a node whose broker runs does not serve, and what to do; empty if there is no reason.

@@ -29,6 +29,9 @@ Runs a cluster on this machine's loopback address, with every queue mirrored, un
 )";
 
 constexpr const char* loopback = "127.0.0.1";
+// From a node's AMQP port.
+constexpr int management_offset = config::default_management_port - config::default_amqp_port;
+constexpr int prometheus_offset = config::default_prometheus_port - config::default_amqp_port;
 // Written once the cluster has been set up, with the options that it was made for.
 constexpr const char* layout_file = "layout";
 
@@ -119,8 +122,10 @@ class LocalCluster {
 
   Status start() {
     for (const config::NodeName& node : nodes_) {
-      WARREN_TRY(check_port_is_free(amqp_port(node)));
-      WARREN_TRY(check_port_is_free(amqp_port(node) + config::peer_port_offset));
+      for (const int offset :
+           {0, management_offset, prometheus_offset, int{config::peer_port_offset}}) {
+        WARREN_TRY(check_port_is_free(amqp_port(node) + offset));
+      }
     }
     WARREN_TRY(config::read_or_make_cookie(environment_));
     WARREN_TRY(prepare_folder());
@@ -151,7 +156,9 @@ class LocalCluster {
     return io::replace_file(
         *files_, ".", "local.conf",
         fmt::format("# Rewritten at each start. Put your own settings in conf.d/*.conf.\n"
-                    "distribution.listener.interface = {}\nwarren.shards = {}\n",
+                    "distribution.listener.interface = {0}\nwarren.shards = {1}\n"
+                    "management.tcp.ip = {0}\nmanagement.tcp.port = $(MANAGEMENT_PORT)\n"
+                    "prometheus.tcp.ip = {0}\nprometheus.tcp.port = $(PROMETHEUS_PORT)\n",
                     loopback, std::max(config::usable_cores() / layout_.node_count, 1)));
   }
 
@@ -166,7 +173,10 @@ class LocalCluster {
         {"RABBITMQ_CONFIG_FILES", path("conf.d")},
         {"RABBITMQ_CONF_ENV_FILE", "/dev/null"},
         {"RABBITMQ_ADVANCED_CONFIG_FILE", "/dev/null"},
+        {"RABBITMQ_ENABLED_PLUGINS_FILE", path("enabled_plugins")},
     });
+    environment.variables["MANAGEMENT_PORT"] = std::to_string(amqp_port(node) + management_offset);
+    environment.variables["PROMETHEUS_PORT"] = std::to_string(amqp_port(node) + prometheus_offset);
     return children_.launch(node.full, environment, path("log/" + node.full + ".log"));
   }
 
@@ -208,10 +218,12 @@ class LocalCluster {
       fmt::print("  amqp://guest:guest@{}:{}/    {}\n", loopback, amqp_port(node), node.full);
     }
     fmt::print(
-        "\nLook inside:\n\n  {0} ctl -n {1} cluster_status\n"
+        "\nLook inside:\n\n  http://{3}:{4}/    as guest, with the password guest\n"
+        "  {0} ctl -n {1} cluster_status\n"
         "  {0} ctl -n {1} list_queues name messages leader members\n\n"
         "Data and logs are kept in {2}. Ctrl-C stops the cluster.\n",
-        program_invocation_name, nodes_.front().full, layout_.folder);
+        program_invocation_name, nodes_.front().full, layout_.folder, loopback,
+        amqp_port(nodes_.front()) + management_offset);
   }
 
   const Layout layout_;

@@ -210,7 +210,7 @@ std::optional<Answer> run_procedure(const config::Environment& environment,
     case Op::disable_plugins:
     case Op::list_plugins:
     case Op::is_plugin_enabled:
-      return manage_plugins(environment, request);
+      return manage_plugins(environment, node, request);
     default:
       return std::nullopt;
   }

@@ -70,6 +70,10 @@ struct Assignment {
     return Error{fmt::format("'{}' is not one of {}", entry.value, joined(words, ", "))};
   }
 
+  WebSite& site() const {
+    return entry.key.starts_with("prometheus.") ? settings.web.prometheus : settings.web.management;
+  }
+
   Status only_none() const {
     if (entry.value == "none") return {};
     return Error{fmt::format("the only value is 'none'; otherwise write {}.<name>", entry.key)};
@@ -230,6 +234,30 @@ Status set_formation_node_type(Set set) {
   return set.text(set.settings.formation.node_type);
 }
 
+Status set_web_path(Set set) {
+  std::string& path = set.site().path;
+  path.clear();
+  for (const std::string_view segment : split(set.entry.value, '/')) (path += '/') += segment;
+  return {};
+}
+
+Status set_login_lifetime(Set set) {
+  std::uint32_t minutes = 0;
+  WARREN_TRY(set.number(minutes, 1, 525'600));
+  set.settings.web.login_lifetime = std::chrono::minutes(minutes);
+  return {};
+}
+
+Status apply_as(std::string_view name, const Entry& entry, Settings& settings);
+
+// management.ssl.* and prometheus.ssl.* take whatever ssl_options.* takes.
+Status set_web_tls(Set set) {
+  std::swap(set.settings.tls, set.site().tls);
+  Status applied = apply_as("ssl_options." + set.name, set.entry, set.settings);
+  std::swap(set.settings.tls, set.site().tls);
+  return applied;
+}
+
 struct Key {
   // Separated by spaces. A last `*` stands for any rest of a key.
   std::string_view patterns;
@@ -312,6 +340,44 @@ constexpr Key keys[] = {
        return set.refuse("source of definitions but files", "local_filesystem local");
      }},
 
+    {"management.tcp.port management.listener.port prometheus.tcp.port",
+     [](Set set) { return set.number(set.site().plain.port, 1); }},
+    {"management.tcp.ip management.listener.ip prometheus.tcp.ip",
+     [](Set set) { return set.text(set.site().plain.host); }},
+    {"management.ssl.port prometheus.ssl.port",
+     [](Set set) { return set.number(set.site().secured.port, 1); }},
+    {"management.ssl.ip prometheus.ssl.ip",
+     [](Set set) { return set.text(set.site().secured.host); }},
+    {"management.tcp.idle_timeout management.ssl.idle_timeout prometheus.tcp.idle_timeout "
+     "prometheus.ssl.idle_timeout",
+     [](Set set) { return set.milliseconds(set.site().limits.idle_timeout); }},
+    {"management.tcp.request_timeout management.ssl.request_timeout prometheus.tcp.request_timeout "
+     "prometheus.ssl.request_timeout",
+     [](Set set) { return set.milliseconds(set.site().limits.request_timeout); }},
+    {"management.ssl.compress management.ssl.inactivity_timeout management.ssl.shutdown_timeout "
+     "management.ssl.max_keepalive prometheus.ssl.compress prometheus.ssl.inactivity_timeout "
+     "prometheus.ssl.shutdown_timeout prometheus.ssl.max_keepalive",
+     erlang_only},
+    {"management.ssl.* prometheus.ssl.*", set_web_tls},
+    {"management.path_prefix prometheus.path", set_web_path},
+    {"management.http.max_body_size",
+     [](Set set) { return set.number(set.site().limits.body_bytes_max, 1, 1 << 30); }},
+    {"management.login_session_timeout", set_login_lifetime},
+    {"management.cors.allow_origins", [](Set set) { return set.only_none(); }},
+    {"management.cors.allow_origins.*",
+     [](Set set) { return set.text(set.settings.web.cors_origins.emplace_back()); }},
+    {"management.cors.max_age",
+     [](Set set) { return set.number(set.settings.web.cors_max_age_seconds); }},
+    {"management.csp.policy",
+     [](Set set) { return set.text(set.settings.web.content_security_policy); }},
+    {"management.hsts.policy",
+     [](Set set) { return set.text(set.settings.web.strict_transport_policy); }},
+    {"management.listener.ssl management.listener.ssl_opts.*",
+     [](Set set) { return set.refuse("such key, only management.ssl.*", "false"); }},
+    {"management.disable_basic_auth management.oauth_enabled management.restrictions.* "
+     "prometheus.authentication.enabled",
+     [](Set set) { return set.refuse("such rule for HTTP", "false"); }},
+
     {"auth_mechanisms.*", set_auth_mechanism},
     {"ssl_cert_login_from", set_login_name_source},
     {"ssl_cert_login_san_type", set_login_name_kind},
@@ -391,15 +457,29 @@ Error unknown_key(const Entry& entry) {
   return Error{"there is no such key" + suggestion(entry.key, known)};
 }
 
-Status apply_entry(const Entry& entry, Settings& settings) {
+Status apply_as(std::string_view name, const Entry& entry, Settings& settings) {
   for (const Key& key : keys) {
     for (const std::string_view pattern : split(key.patterns, ' ')) {
       const std::string_view stem = pattern.substr(0, pattern.find('*'));
-      if (!entry.key.starts_with(stem) || (entry.key == stem) != (pattern == stem)) continue;
-      return key.apply({settings, entry, entry.key.substr(stem.size())});
+      if (!name.starts_with(stem) || (name == stem) != (pattern == stem)) continue;
+      return key.apply({settings, entry, std::string(name.substr(stem.size()))});
     }
   }
   return unknown_key(entry);
+}
+
+// A site that has no certificate of its own starts from ssl_options.
+void complete_site(WebSite& site, const std::string& keys_start, std::uint16_t usual_port,
+                   const std::vector<Entry>& entries, const Settings& settings) {
+  site.has_usual_port = site.plain.port == 0 && site.secured.port == 0;
+  if (site.has_usual_port) site.plain.port = usual_port;
+  if (site.secured.port == 0 || !site.tls.certificate_file.empty()) return;
+  Settings merged;
+  merged.web.management.tls = merged.web.prometheus.tls = settings.tls;
+  for (const Entry& entry : entries) {
+    if (!entry.key.starts_with(keys_start)) continue;
+    if (apply_as(entry.key, entry, merged)) site.tls = Assignment{merged, entry}.site().tls;
+  }
 }
 
 }  // namespace
@@ -413,7 +493,7 @@ Status apply_entries(const std::vector<Entry>& entries, Settings& settings) {
   }
   for (const Entry& entry : entries) {
     if (last[entry.key] != &entry) continue;
-    if (const Status applied = apply_entry(entry, settings); !applied) {
+    if (const Status applied = apply_as(entry.key, entry, settings); !applied) {
       return entry.error(applied.error().message);
     }
     if (entry.comment_touches_value) {
@@ -421,6 +501,9 @@ Status apply_entries(const std::vector<Entry>& entries, Settings& settings) {
           entry.error("the value ends at '#'; put it in quotes if that is part of it").message);
     }
   }
+  WebSettings& web = settings.web;
+  complete_site(web.management, "management.ssl.", default_management_port, entries, settings);
+  complete_site(web.prometheus, "prometheus.ssl.", default_prometheus_port, entries, settings);
   if (!last.contains("listeners.tcp") && settings.amqp_listeners.empty()) {
     settings.amqp_listeners["default"] = {.port = default_amqp_port};
   }

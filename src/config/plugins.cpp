@@ -12,10 +12,10 @@ constexpr Plugin plugin_table[] = {
     {"rabbitmq_auth_mechanism_ssl", Plugin::Support::always_on},
     {"rabbitmq_consistent_hash_exchange", Plugin::Support::always_on},
     {"rabbitmq_delayed_message_exchange", Plugin::Support::always_on},
-    {"rabbitmq_management", Plugin::Support::planned},
-    {"rabbitmq_management_agent", Plugin::Support::planned},
-    {"rabbitmq_prometheus", Plugin::Support::planned},
-    {"rabbitmq_web_dispatch", Plugin::Support::planned},
+    {management_plugin, Plugin::Support::switched},
+    {"rabbitmq_management_agent", Plugin::Support::switched},
+    {prometheus_plugin, Plugin::Support::switched},
+    {"rabbitmq_web_dispatch", Plugin::Support::switched},
 };
 
 std::string without_erlang_comments(std::string_view text) {
@@ -39,6 +39,14 @@ const Plugin* find_plugin(std::string_view name) {
     if (plugin.name == name) return &plugin;
   }
   return nullptr;
+}
+
+bool is_on(std::string_view name, const PluginNames& enabled) {
+  const Plugin* plugin = find_plugin(name);
+  if (plugin == nullptr) return false;
+  if (plugin->support == Plugin::Support::always_on || enabled.contains(name)) return true;
+  if (name == management_plugin || name == prometheus_plugin) return false;
+  return enabled.contains(management_plugin) || enabled.contains(prometheus_plugin);
 }
 
 std::string plugins_file(const Environment& environment) {
@@ -72,7 +80,8 @@ Result<PluginNames> parse_plugins(std::string_view text) {
 
 Result<PluginNames> read_plugins(const Environment& environment) {
   const std::string path = plugins_file(environment);
-  if (!exists(path)) return PluginNames();
+  if (!exists(path))
+    return PluginNames{std::string(management_plugin), std::string(prometheus_plugin)};
   const auto text = read_small_file(path);
   if (!text) return text.error();
   auto names = parse_plugins(*text);

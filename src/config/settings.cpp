@@ -117,6 +117,18 @@ Status apply_port_variables(const Environment& environment, Settings& settings) 
   return {};
 }
 
+// Services that nobody asked for listen no more widely than AMQP does.
+void confine_web_sites(const Environment& environment, Settings& settings) {
+  std::set<std::string> hosts;
+  for (const auto* listeners : {&settings.amqp_listeners, &settings.tls_listeners}) {
+    for (const auto& [name, address] : *listeners) hosts.insert(address.host);
+  }
+  if (hosts.empty() || exists(plugins_file(environment))) return;
+  for (WebSite* site : {&settings.web.management, &settings.web.prometheus}) {
+    if (site->has_usual_port && site->plain.host.empty()) site->plain.host = *hosts.begin();
+  }
+}
+
 Status choose_folders(const Environment& environment, bool detached, Settings& settings) {
   const auto home = environment.find("HOME");
   const std::string base =
@@ -146,8 +158,7 @@ Status report_idle_plugins(const Environment& environment, Settings& settings) {
   if (!names) return names.error();
   std::vector<std::string> idle;
   for (const std::string& name : *names) {
-    const Plugin* plugin = find_plugin(name);
-    if (plugin == nullptr || plugin->support != Plugin::Support::always_on) idle.push_back(name);
+    if (find_plugin(name) == nullptr) idle.push_back(name);
   }
   if (idle.empty()) return {};
   settings.notices.push_back(fmt::format("{}: not available in this version of Warren: {}",
@@ -185,6 +196,7 @@ Result<Settings> load_settings(const Environment& environment, bool detached) {
   WARREN_TRY(find_config_files(environment, settings));
   WARREN_TRY(apply_files(environment, settings));
   WARREN_TRY(apply_port_variables(environment, settings));
+  confine_web_sites(environment, settings);
   WARREN_TRY(choose_folders(environment, detached, settings));
   WARREN_TRY(report_idle_plugins(environment, settings));
   report_idle_variables(environment, settings);

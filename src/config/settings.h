@@ -12,6 +12,7 @@
 #include "config/formation.h"
 #include "config/node_name.h"
 #include "config/watermarks.h"
+#include "config/web.h"
 #include "definitions/queue_settings.h"
 #include "runtime/listen_address.h"
 #include "runtime/tls_options.h"
@@ -39,6 +40,7 @@ struct Settings {
   std::map<std::string, runtime::ListenAddress> tls_listeners;
   runtime::TlsOptions tls;
   session::Options sessions;
+  WebSettings web;
   FirstUser first_user;
 
   Formation formation;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -8,5 +9,9 @@ namespace warren::management {
 bool is_utf8(std::string_view bytes);
 // Each byte that is not part of a character becomes U+FFFD.
 std::string as_utf8(std::string bytes);
+
+std::string base64_of(std::string_view bytes);
+// Skips white space.
+std::optional<std::string> bytes_of_base64(std::string_view text);
 
 }  // namespace warren::management

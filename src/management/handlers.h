@@ -6,6 +6,6 @@
 namespace warren::management {
 
 // session_routes.cpp
-Handler get_whoami;
+Handler get_routes, get_whoami, post_login, delete_login;
 
 }  // namespace warren::management

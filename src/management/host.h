@@ -8,6 +8,8 @@
 
 namespace warren::management {
 
+class Logins;
+
 // The node, as the HTTP API sees it. Any thread may call it. Once the broker stops, tasks are
 // dropped.
 class Host {
@@ -15,10 +17,12 @@ class Host {
   virtual ~Host() = default;
 
   virtual const config::Settings& settings() const = 0;
-  // Use what it refers to only on the first shard.
+  // Use what these two refer to only on the first shard.
   virtual admin::Broker broker() = 0;
+  virtual Logins& logins() = 0;
 
   virtual void on_shard(std::function<void()> task) = 0;
+  virtual void after(Duration delay, std::function<void()> task) = 0;  // On the first shard too.
   // On the HTTP thread: for work that needs nothing of the broker's, and would hold up messages.
   virtual void off_shard(std::function<void()> task) = 0;
   // `done` runs on the first shard.

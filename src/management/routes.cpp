@@ -10,6 +10,9 @@ using enum Who;
 // docs/http-api.md lists the same, and a test compares them.
 constexpr Route management_table[] = {
     // The definitions.
+    {"GET", "/api", management, get_routes},
+    {"POST", "/api/login", management, post_login},
+    {"DELETE", "/api/login", management, delete_login},
     {"GET", "/api/whoami", management, get_whoami},
 
     // What is going on.
@@ -18,6 +21,12 @@ constexpr Route management_table[] = {
 };
 
 }  // namespace
+
+std::string_view name_of(Who who) {
+  constexpr std::string_view names[] = {"anyone",      "management", "observer",
+                                        "policymaker", "monitoring", "administrator"};
+  return names[static_cast<std::size_t>(who)];
+}
 
 std::span<const Route> management_routes() {
   return management_table;

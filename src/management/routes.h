@@ -19,6 +19,8 @@ enum class Who : std::uint8_t {
   administrator,
 };
 
+std::string_view name_of(Who who);
+
 struct Route {
   std::string_view method;  // GET answers HEAD too.
   // {name} stands for one segment, and a last {name...} for all the rest, or none. Of the routes

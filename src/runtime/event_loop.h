@@ -76,6 +76,7 @@ class EventLoop {
   const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
   void post(std::function<void()> function) const { mailbox_->put(std::move(function)); }
 
+  Reactor& reactor() { return reactor_; }
   io::Clock& clock() { return clock_; }
   // Shared by all the loop's sockets: each leaves it empty.
   Buffer& read_buffer() { return read_buffer_; }

@@ -1,1 +1,1 @@
-warren_layer(server USES admin shard storage)
+warren_layer(server USES admin management shard storage)

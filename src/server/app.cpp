@@ -63,12 +63,14 @@ App::App(const config::Settings& settings, std::function<void()> wake)
 }
 
 App::~App() {
+  if (web_) web_->stop();
   listener_.reset();
   loops_.reset();
 }
 
 Result<std::unique_ptr<App>> App::start(const config::Settings& settings, io::FileSystem& files,
-                                        runtime::PeerPort& peer_port, std::function<void()> wake) {
+                                        runtime::PeerPort& peer_port, std::function<void()> wake,
+                                        AskReport ask_report) {
   auto app = std::make_unique<App>(settings, std::move(wake));
   const auto tls_ports = tls_ports_of(settings);
   WARREN_TRY(tls_ports);
@@ -97,6 +99,10 @@ Result<std::unique_ptr<App>> App::start(const config::Settings& settings, io::Fi
   if (!loops) return loops.error();
   app->loops_ = std::move(*loops);
   WARREN_TRY(app->open_actors());
+  auto web =
+      Web::create(settings, app->loops_->loop(ShardIndex{0}), app->broker(), std::move(ask_report));
+  WARREN_TRY(web);
+  app->web_ = std::move(*web);
 
   std::vector<runtime::ListenAddress> addresses;
   for (const auto& [name, address] : settings.amqp_listeners) addresses.push_back(address);
@@ -119,6 +125,11 @@ Status App::open_actors() {
     for (const Status& opened : *results) WARREN_TRY(opened);
   }
   return {};
+}
+
+admin::Broker App::broker() {
+  shard::Shard& first = *shards_.front();
+  return {first.registry(), first.gateway(), first.view(), first, id()};
 }
 
 Status App::open_controller() {
@@ -194,6 +205,7 @@ Status App::refresh() {
     const Result<bool> loaded = serving ? load_definitions() : false;
     if (!loaded) return loaded.error();
     if (!*loaded) return {};
+    WARREN_TRY(web_->follow(plugins_));
   }
   if (admitting) {
     WARREN_TRY(listener_->open());
@@ -202,6 +214,12 @@ Status App::refresh() {
   }
   phase_ = serving ? admin::Phase::serving : admin::Phase::paused;
   return {};
+}
+
+Status App::set_plugins(config::PluginNames plugins) {
+  plugins_ = std::move(plugins);
+  const bool has_served = phase_ == admin::Phase::serving || phase_ == admin::Phase::paused;
+  return has_served ? web_->follow(plugins_) : Status{};
 }
 
 // Returns whether that is done.
@@ -258,9 +276,7 @@ void App::carry_out(const std::shared_ptr<admin::Call>& call) {
             call->answer(set ? admin::success() : admin::Refusal{.message = set.error().message});
           });
     }
-    shard::Shard& first = *shards_.front();
-    admin::carry_out(
-        {first.registry(), first.gateway(), first.view(), first, controller_->self().node}, call);
+    admin::carry_out(broker(), call);
   });
 }
 
@@ -282,6 +298,7 @@ std::uint64_t App::messages_held(ShardIndex index) {
 
 Result<std::uint64_t> App::stop() {
   using Count = std::uint64_t;
+  web_->stop();
   listener_->close();
   const auto closed =
       run_on<Count>(shard_indexes_, step_patience, [this](ShardIndex index, const auto& done) {

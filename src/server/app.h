@@ -12,6 +12,7 @@
 #include "runtime/client_listener.h"
 #include "runtime/loops.h"
 #include "runtime/peer_port.h"
+#include "server/web.h"
 #include "shard/shard.h"
 
 namespace warren::server {
@@ -23,12 +24,15 @@ class App final : private shard::ShardListener {
   // Returns once the stores are recovered. Any loop may call `wake`, to ask for a `refresh`.
   static Result<std::unique_ptr<App>> start(const config::Settings& settings, io::FileSystem& files,
                                             runtime::PeerPort& peer_port,
-                                            std::function<void()> wake);
+                                            std::function<void()> wake, AskReport ask_report);
   App(const config::Settings& settings, std::function<void()> wake);
   ~App() override;
 
   // Opens or closes the AMQP port, as the shards want it. After an error the app cannot go on.
   Status refresh();
+  // The HTTP ports follow these from when the app first serves.
+  Status set_plugins(config::PluginNames plugins);
+  std::vector<admin::WebListener> web_listeners() const { return web_->listeners(); }
   admin::Phase phase() const { return phase_; }
   NodeId id() const { return controller_->self().node; }
   // These three are empty if a loop is too busy to answer.
@@ -66,6 +70,7 @@ class App final : private shard::ShardListener {
                                        Step<T> step);
 
   Status open_actors();
+  admin::Broker broker();
   Status open_controller();
   Status open_shard(ShardIndex index);
   std::uint64_t messages_held(ShardIndex index);
@@ -91,6 +96,7 @@ class App final : private shard::ShardListener {
   std::vector<definitions::Request> first_definitions_;
   admin::Phase phase_ = admin::Phase::starting;
   oversight::Alarms alarms_;
+  config::PluginNames plugins_;
   std::optional<definitions::Import> boot_import_;  // Until it is submitted.
 
   std::mutex mutex_;  // For the members of this block, which the loops write.
@@ -105,6 +111,7 @@ class App final : private shard::ShardListener {
   controller::Controller* controller_ = nullptr;
   std::vector<shard::Shard*> shards_;
 
+  std::unique_ptr<Web> web_;
   std::unique_ptr<runtime::Loops> loops_;
   std::unique_ptr<runtime::ClientListener> listener_;
 };

@@ -116,8 +116,17 @@ Status Node::start_app() {
 }
 
 Status Node::open_app() {
-  auto app = App::start(settings_, folder_->files(), *peer_port_, [this] { inbox_.post([] {}); });
+  const auto plugins = config::read_plugins(environment_);
+  WARREN_TRY(plugins);
+  const AskReport ask_report = [this, opening = ++apps_opened_](auto done) {
+    inbox_.post([this, opening, done] {
+      if (app_ && opening == apps_opened_) done(report());
+    });
+  };
+  auto app = App::start(
+      settings_, folder_->files(), *peer_port_, [this] { inbox_.post([] {}); }, ask_report);
   if (!app) return app.error();
+  WARREN_TRY((*app)->set_plugins(*plugins));
   app_ = std::move(*app);
   holdings_.reset();
   stopped_because_.clear();
@@ -258,6 +267,11 @@ void Node::handle(const CallPointer& call) {
     }
     case Op::seek_cluster:
       return call->answer(admin::prospect_reply(settings_, folder_->is_blank()));
+    case Op::follow_plugins: {
+      const std::vector<std::string>& names = call->request.rest;
+      return call->answer(
+          reply_of(app_ ? app_->set_plugins({names.begin(), names.end()}) : Status{}));
+    }
     case Op::start_app:
       started_by_command_ |= !is_started();
       if (const Status started = start_app(); !started) return call->answer(reply_of(started));
@@ -306,6 +320,7 @@ admin::NodeReport Node::report() {
                            .resources = resource_watch_.resources()};
   if (app_) {
     report.overview = app_->overview();
+    report.web_listeners = app_->web_listeners();
     auto cluster = app_->cluster_status();
     if (!cluster) {
       report.explanation = "its controller does not answer";

@@ -79,6 +79,7 @@ class Node {
   std::optional<NodeFolder> folder_;
   std::optional<Formation> formation_;  // Comes before the app.
   std::unique_ptr<App> app_;
+  std::uint64_t apps_opened_ = 0;
 
   std::optional<Status> ending_;
   std::vector<CallPointer> stoppers_;    // Answered when the node has stopped.

@@ -7,6 +7,7 @@
         eventually(lambda: cluster.placement("orders").primary is not cluster[0])
 """
 
+from .api import Api
 from .cluster import Cluster, Placement
 from .endpoint import PASSWORD, USER, Endpoint
 from .lab import Lab
@@ -17,6 +18,7 @@ __all__ = [
     "PASSWORD",
     "PATIENCE_SECONDS",
     "USER",
+    "Api",
     "Cluster",
     "Endpoint",
     "Lab",

@@ -47,6 +47,9 @@ def _environment(home: Path) -> dict[str, str]:
 class Node:
     """Made by a Lab. Change `env`, `config_file` or the cookie at will before a start."""
 
+    http_port = 15672
+    metrics_port = 15692
+
     def __init__(self, sbin: Path, host: Host, home: Path, env: Mapping[str, str]) -> None:
         self.name = f"rabbit@{host.name}"
         self.host = host
