@@ -31,6 +31,8 @@ Refusal refusal_of_call(const runtime::CallError& error, const config::Environme
   return refusal;
 }
 
+}  // namespace
+
 Answer decode_reply(std::string_view text) {
   auto reply = parse_json(text);
   if (json::object* fields = reply ? reply->if_object() : nullptr) {
@@ -44,8 +46,6 @@ Answer decode_reply(std::string_view text) {
   }
   return Refusal{Failure::unavailable, "the node's reply is malformed"};
 }
-
-}  // namespace
 
 Answer ask(const config::Environment& environment, const config::NodeName& node, Request request) {
   const auto cookie = config::read_cookie(environment);

@@ -25,25 +25,31 @@ class Export {
     }
     for (const auto* vhost : catalog.vhosts()) {
       add_vhost(*vhost);
+      add_settings(vhost->name);
       add_topology(vhost->name);
     }
+  }
+
+  Export(const definitions::Catalog& catalog, const definitions::VhostRecord& vhost)
+      : catalog_(catalog), omits_vhost_(true) {
+    file_["rabbit_version"] = session::rabbitmq_version;
+    for (const char* list : {"parameters", "policies", "queues", "exchanges", "bindings"}) {
+      file_[list].emplace_array();
+    }
+    add_settings(vhost.name);
+    add_topology(vhost.name);
   }
 
   std::string text() const { return json::serialize(file_); }
 
  private:
   void add(std::string_view list, json::object entry) {
+    if (omits_vhost_) entry.erase("vhost");
     file_[list].get_array().emplace_back(std::move(entry));
   }
 
   void add_access() {
-    for (const auto* user : catalog_.users()) {
-      add("users", {{"name", user->name},
-                    {"password_hash", to_base64(user->password)},
-                    {"hashing_algorithm", name_of(user->password.algorithm)},
-                    {"tags", json_strings(user->tags)},
-                    {"limits", limits_of(catalog_, Holder::user, user->name)}});
-    }
+    for (const auto* user : catalog_.users()) add("users", json_of(*user, catalog_));
     for (const auto* grant : catalog_.permissions()) add("permissions", json_of(*grant));
     for (const auto* grant : catalog_.topic_permissions()) {
       add("topic_permissions", json_of(*grant));
@@ -56,10 +62,13 @@ class Export {
       metadata["default_queue_type"] = name_of(vhost.default_queue_type);
     }
     add("vhosts", {{"name", vhost.name}, {"metadata", std::move(metadata)}});
-    for (json::value& parameter : parameters_of(catalog_, vhost.name)) {
+  }
+
+  void add_settings(const std::string& vhost) {
+    for (json::value& parameter : parameters_of(catalog_, vhost)) {
       add("parameters", std::move(parameter.get_object()));
     }
-    for (const auto* policy : catalog_.policies(vhost.name)) {
+    for (const auto* policy : catalog_.policies(vhost)) {
       if (!policy->is_operator) add("policies", json_of(*policy));
     }
   }
@@ -92,13 +101,7 @@ class Export {
                         {"arguments", json_of(record.arguments)}});
     }
     for (const auto* binding : catalog_.bindings(vhost)) {
-      if (leads_to_exclusive_queue(*binding)) continue;
-      add("bindings", {{"source", binding->source},
-                       {"vhost", vhost},
-                       {"destination", binding->destination},
-                       {"destination_type", name_of(binding->destination_kind)},
-                       {"routing_key", binding->routing_key},
-                       {"arguments", json_of(binding->arguments)}});
+      if (!leads_to_exclusive_queue(*binding)) add("bindings", json_of(*binding));
     }
   }
 
@@ -109,6 +112,7 @@ class Export {
   }
 
   const definitions::Catalog& catalog_;
+  const bool omits_vhost_ = false;
   json::object file_;
 };
 
@@ -116,6 +120,11 @@ class Export {
 
 std::string export_definitions(const definitions::Catalog& catalog) {
   return Export(catalog).text();
+}
+
+std::string export_vhost_definitions(const definitions::Catalog& catalog,
+                                     const std::string& vhost) {
+  return Export(catalog, *catalog.vhost(vhost)).text();
 }
 
 }  // namespace warren::admin

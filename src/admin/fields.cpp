@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "config/text.h"
 
@@ -82,6 +83,11 @@ bool Fields::flag(std::string_view key, bool otherwise) {
 std::int64_t Fields::number(std::string_view key, std::int64_t otherwise) {
   const json::value* value = find(key);
   if (value != nullptr && value->is_int64()) return value->get_int64();
+  // Forms and rabbitmqadmin send numbers as text.
+  if (const json::string* text = value != nullptr ? value->if_string() : nullptr) {
+    const auto read = std::from_chars(text->begin(), text->end(), otherwise);
+    if (read.ec == std::errc{} && read.ptr == text->end()) return otherwise;
+  }
   if (value != nullptr) fail_type(key, "a whole number");
   return otherwise;
 }

@@ -34,9 +34,7 @@ Reply alarms_reply(std::string_view node, const json::array& alarms, const std::
 }
 
 Reply check_listener(const json::array& listeners, const Request& request, std::string_view key) {
-  std::string wanted = request[key];
-  if (lists("amqp091 amqp-091 amqp0-9-1", wanted)) wanted = "amqp";
-  if (wanted == "amqps") wanted = "amqp/ssl";
+  const std::string wanted = protocol_named(request[key]);
   std::vector<std::string> found;
   for (const json::value& listener : listeners) {
     const json::value& value = listener.at(key);
@@ -51,6 +49,13 @@ Reply check_listener(const json::array& listeners, const Request& request, std::
 }
 
 }  // namespace
+
+std::string protocol_named(const std::string& name) {
+  if (lists("amqp091 amqp-091 amqp0-9-1 amqp0_9_1", name)) return "amqp";
+  if (lists("prometheus http_prometheus", name)) return "http/prometheus";
+  if (lists("management management_ui http_api", name)) return "http";
+  return name == "amqps" ? "amqp/ssl" : name;
+}
 
 json::array listeners_of(const config::Settings& settings, const NodeReport& report) {
   json::array listeners;

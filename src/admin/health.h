@@ -5,6 +5,8 @@
 
 namespace warren::admin {
 
+// As listeners spell it.
+std::string protocol_named(const std::string& name);
 // The ports that are open now.
 json::array listeners_of(const config::Settings& settings, const NodeReport& report);
 // This node's, or the whole cluster's.

@@ -144,6 +144,13 @@ class EntryReader {
     changes_.emplace_back(definitions::Bind{std::move(binding)});
   }
 
+  Result<definitions::Request> first_change() {
+    WARREN_TRY(fields_.status());
+    if (changes_.empty()) return Error{"that cannot be set"};
+    return std::visit([](auto& change) { return definitions::Request(std::move(change)); },
+                      changes_.front());
+  }
+
   // `place` is like "queues[3]".
   Status add_to(Import& import, std::string place) {
     for (const char* key : {"name", "user", "destination"}) {
@@ -225,6 +232,30 @@ Status refuse_unknown_lists(const json::object& file) {
   return {};
 }
 
+Result<Import> read_lists(std::string_view text, const std::string& vhost, bool is_for_one_vhost) {
+  auto file = parse_definitions_text(text);
+  if (!file) return file.error();
+  if (!file->is_object()) return Error{"definitions must be a JSON object"};
+  WARREN_TRY(refuse_unknown_lists(file->get_object()));
+
+  Import import;
+  for (const auto& [name, read] : entry_lists) {
+    json::value* list = file->get_object().if_contains(name);
+    if (list == nullptr || list->is_null()) continue;
+    if (is_for_one_vhost && !lists("parameters policies queues exchanges bindings", name)) continue;
+    if (!list->is_array()) return Error{fmt::format("'{}' must be a list", name)};
+    std::size_t index = 0;
+    for (json::value& entry : list->get_array()) {
+      if (is_for_one_vhost && entry.is_object()) entry.get_object().erase("vhost");
+      EntryReader reader(entry, vhost);
+      (reader.*read)();
+      WARREN_TRY(reader.add_to(import, fmt::format("{}[{}]", name, index++)));
+    }
+  }
+  sort_by_kind(import);
+  return import;
+}
+
 }  // namespace
 
 Result<Import::Change> read_parameter(const std::string& vhost, std::string_view component,
@@ -249,25 +280,20 @@ Result<Import::Change> read_parameter(const std::string& vhost, std::string_view
 }
 
 Result<Import> read_definitions(std::string_view text, const std::string& vhost) {
-  const auto file = parse_definitions_text(text);
-  if (!file) return file.error();
-  if (!file->is_object()) return Error{"definitions must be a JSON object"};
-  WARREN_TRY(refuse_unknown_lists(file->get_object()));
+  return read_lists(text, vhost, false);
+}
 
-  Import import;
+Result<Import> read_vhost_definitions(std::string_view text, const std::string& vhost) {
+  return read_lists(text, vhost, true);
+}
+
+Result<definitions::Request> read_entry(std::string_view list, const json::value& entry) {
+  const std::string no_vhost;
+  EntryReader reader(entry, no_vhost);
   for (const auto& [name, read] : entry_lists) {
-    const json::value* list = Fields(*file).find(name);
-    if (list == nullptr) continue;
-    if (!list->is_array()) return Error{fmt::format("'{}' must be a list", name)};
-    std::size_t index = 0;
-    for (const json::value& entry : list->get_array()) {
-      EntryReader reader(entry, vhost);
-      (reader.*read)();
-      WARREN_TRY(reader.add_to(import, fmt::format("{}[{}]", name, index++)));
-    }
+    if (name == list) (reader.*read)();
   }
-  sort_by_kind(import);
-  return import;
+  return reader.first_change();
 }
 
 Result<Import> load_definitions(const std::string& path, const std::string& vhost) {

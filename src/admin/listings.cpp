@@ -31,20 +31,22 @@ Reply list_users(const definitions::Catalog& catalog) {
   return json::serialize(rows);
 }
 
-Reply list_vhosts(const definitions::Catalog& catalog, const replication::ClusterView& view) {
+json::object json_of(const definitions::VhostRecord& vhost, const replication::ClusterView& view) {
   json::object states;
   for (const controller::Member& member : view.members()) {
     states[member.name] = view.is_up(member.id) ? "running" : "nodedown";
   }
+  return {{"name", vhost.name},
+          {"tracing", vhost.tracing},
+          {"description", vhost.description},
+          {"tags", json_strings(vhost.tags)},
+          {"default_queue_type", name_of(vhost.default_queue_type)},
+          {"cluster_state", states}};
+}
+
+Reply list_vhosts(const definitions::Catalog& catalog, const replication::ClusterView& view) {
   json::array rows;
-  for (const auto* vhost : catalog.vhosts()) {
-    rows.push_back(json::object{{"name", vhost->name},
-                                {"tracing", vhost->tracing},
-                                {"description", vhost->description},
-                                {"tags", json_strings(vhost->tags)},
-                                {"default_queue_type", name_of(vhost->default_queue_type)},
-                                {"cluster_state", states}});
-  }
+  for (const auto* vhost : catalog.vhosts()) rows.push_back(json_of(*vhost, view));
   return json::serialize(rows);
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "admin/json.h"
 #include "admin/request.h"
 #include "definitions/catalog.h"
 #include "replication/cluster_view.h"
 
 // Rows with every column of their command. The vhost and user that a request names exist.
 namespace warren::admin {
+
+json::object json_of(const definitions::VhostRecord& vhost, const replication::ClusterView& view);
 
 Reply list_users(const definitions::Catalog& catalog);
 Reply list_vhosts(const definitions::Catalog& catalog, const replication::ClusterView& view);

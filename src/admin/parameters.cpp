@@ -20,6 +20,21 @@ NamedLimits limits_open_to(Holder holder) {
 
 }  // namespace
 
+json::object json_of(const definitions::UserRecord& user, const definitions::Catalog& catalog) {
+  return {{"name", user.name},
+          {"password_hash", to_base64(user.password)},
+          {"hashing_algorithm", name_of(user.password.algorithm)},
+          {"tags", json_strings(user.tags)},
+          {"limits", limits_of(catalog, Holder::user, user.name)}};
+}
+
+json::object json_of(const definitions::BindingRecord& binding) {
+  return {
+      {"source", binding.source},           {"vhost", binding.vhost},
+      {"destination", binding.destination}, {"destination_type", name_of(binding.destination_kind)},
+      {"routing_key", binding.routing_key}, {"arguments", json_of(binding.arguments)}};
+}
+
 json::object json_of(const definitions::PermissionRecord& grant) {
   return {{"user", grant.user},
           {"vhost", grant.vhost},

@@ -13,6 +13,8 @@ namespace warren::admin {
 
 enum class Holder : std::uint8_t { vhost, user };
 
+json::object json_of(const definitions::UserRecord& user, const definitions::Catalog& catalog);
+json::object json_of(const definitions::BindingRecord& binding);
 json::object json_of(const definitions::PermissionRecord& grant);
 json::object json_of(const definitions::TopicPermissionRecord& grant);
 json::object json_of(const definitions::PolicyRecord& policy);

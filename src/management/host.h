@@ -6,6 +6,10 @@
 #include "admin/operations.h"
 #include "config/settings.h"
 
+namespace warren::publishing {
+class Firehose;
+}
+
 namespace warren::management {
 
 class Logins;
@@ -17,9 +21,10 @@ class Host {
   virtual ~Host() = default;
 
   virtual const config::Settings& settings() const = 0;
-  // Use what these two refer to only on the first shard.
+  // Use what these refer to only on the first shard.
   virtual admin::Broker broker() = 0;
   virtual Logins& logins() = 0;
+  virtual publishing::Firehose& firehose() = 0;
 
   virtual void on_shard(std::function<void()> task) = 0;
   virtual void after(Duration delay, std::function<void()> task) = 0;  // On the first shard too.

@@ -33,4 +33,8 @@ void delete_login(const CallPointer& call) {
   call->answer({.status = 204});
 }
 
+void get_auth(const CallPointer& call) {
+  call->answer_json(json::object{{"oauth_enabled", false}});
+}
+
 }  // namespace warren::management

@@ -14,6 +14,8 @@ amqp::Value signed_int(std::int64_t number) {
   return amqp::Value::integer(amqp::FieldType::int32, number);
 }
 
+}  // namespace
+
 amqp::Table properties_as_table(const amqp::Properties& properties) {
   amqp::Table table;
   const auto add_text = [&table](std::string_view name, std::optional<std::string_view> text) {
@@ -40,8 +42,6 @@ amqp::Table properties_as_table(const amqp::Properties& properties) {
   add_text("cluster_id", properties.cluster_id);
   return table;
 }
-
-}  // namespace
 
 Firehose::Firehose(queue::Gateway& gateway, std::string node_name)
     : node_name_(std::move(node_name)),

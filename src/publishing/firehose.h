@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "amqp/properties.h"
 #include "amqp/table.h"
 #include "definitions/catalog.h"
 #include "message/batch.h"
@@ -15,6 +16,9 @@
 namespace warren::publishing {
 
 class Outbox;
+
+// By the names that RabbitMQ shows, and without the BCC header.
+amqp::Table properties_as_table(const amqp::Properties& properties);
 
 // Where a traced message was seen.
 struct Witness {

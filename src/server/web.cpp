@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "management/dispatcher.h"
 #include "management/logins.h"
+#include "publishing/firehose.h"
 #include "runtime/http_server.h"
 #include "runtime/tls_service.h"
 
@@ -96,6 +97,7 @@ class WebServices final : public Web, management::Host {
   const config::Settings& settings() const override { return settings_; }
   admin::Broker broker() override { return broker_; }
   management::Logins& logins() override { return logins_; }
+  publishing::Firehose& firehose() override { return firehose_; }
   void on_shard(std::function<void()> task) override { first_shard_.post(std::move(task)); }
   void off_shard(std::function<void()> task) override { server_->post(std::move(task)); }
   void after(Duration delay, std::function<void()> task) override {
@@ -112,6 +114,7 @@ class WebServices final : public Web, management::Host {
   const admin::Broker broker_;
   const AskReport ask_report_;
   management::Logins logins_;
+  publishing::Firehose firehose_{broker_.gateway, settings_.node.full};
   management::Dispatcher management_;
   management::Dispatcher prometheus_;
   std::unique_ptr<runtime::HttpServer> server_;

@@ -4,6 +4,7 @@
 
 #include "definitions/errors.h"
 #include "definitions/planner.h"
+#include "definitions/request_access.h"
 #include "publishing/router.h"
 #include "session/channel.h"
 #include "session/connection.h"
@@ -82,18 +83,15 @@ Verdict Topology::on(const amqp::ExchangeDeclare& method) {
     if (!method.no_wait) channel_.send(amqp::ExchangeDeclareOk{});
     return {};
   }
-  WARREN_TRY(check_exchange(name, Access::configure));
-  WARREN_TRY(check_outlet(catalog(), channel_.client().user, vhost(), ResourceKind::exchange, name,
-                          method.arguments));
-  return submit<amqp::ExchangeDeclareOk>(
-      definitions::DeclareExchange{.vhost = vhost(),
-                                   .name = std::move(name),
-                                   .type = std::string(method.type),
-                                   .durable = method.durable,
-                                   .auto_delete = method.auto_delete,
-                                   .internal = method.internal,
-                                   .arguments = amqp::Table(method.arguments)},
-      method.no_wait);
+  definitions::DeclareExchange request{.vhost = vhost(),
+                                       .name = std::move(name),
+                                       .type = std::string(method.type),
+                                       .durable = method.durable,
+                                       .auto_delete = method.auto_delete,
+                                       .internal = method.internal,
+                                       .arguments = amqp::Table(method.arguments)};
+  WARREN_TRY(check_declare_access(catalog(), channel_.client().user, request));
+  return submit<amqp::ExchangeDeclareOk>(std::move(request), method.no_wait);
 }
 
 Verdict Topology::on(const amqp::ExchangeDelete& method) {
@@ -115,12 +113,7 @@ Verdict Topology::change_binding(ResourceKind kind, std::string_view destination
                                      .destination = without_line_breaks(destination),
                                      .routing_key = std::string(key),
                                      .arguments = amqp::Table(arguments)};
-  WARREN_TRY(
-      check_access(catalog(), client.user, vhost(), kind, binding.destination, Access::write));
-  if (binding.source.empty()) return definitions::default_exchange_refused();
-  WARREN_TRY(check_exchange(binding.source, Access::read));
-  WARREN_TRY(
-      check_topic_access(catalog(), client.user, vhost(), binding.source, key, Access::read));
+  WARREN_TRY(check_binding_access(catalog(), client.user, binding));
   return submit<Ok>(Request{std::move(binding), client.owner}, no_wait);
 }
 
@@ -184,10 +177,8 @@ Verdict Topology::declare_reply_queue(const Declaring& declaring) {
 
 Verdict Topology::declare(const Declaring& declaring) {
   const definitions::DeclareQueue& request = declaring.request;
-  WARREN_TRY(check_queue(request.name, Access::configure));
+  WARREN_TRY(check_declare_access(catalog(), channel_.client().user, request));
   const bool is_new = catalog().queue(vhost(), request.name) == nullptr;
-  WARREN_TRY(check_outlet(catalog(), channel_.client().user, vhost(), ResourceKind::queue,
-                          request.name, request.arguments));
   const auto then = [this, declaring, is_new](const Verdict& outcome) -> Verdict {
     WARREN_TRY(outcome);
     const definitions::Queue* queue = catalog().queue(vhost(), declaring.request.name);
