@@ -280,15 +280,15 @@ class RunningController final : public Controller {
 
   Condition condition(Instant time) const {
     if (leave_by_) return has_left_ ? Condition::left : Condition::leaving;
-    if (feed_.is_stuck(time)) return Condition::stuck;
-    return feed_.is_disk_stalled() ? Condition::disk_stalled : Condition::working;
+    if (feed_.is_stuck(time) || feed_.health() == Health::unfit) return Condition::stuck;
+    return feed_.health() == Health::disk_stalled ? Condition::disk_stalled : Condition::working;
   }
 
   void exchange_heartbeats(Instant time) {
     feed_.probe(time);
     if (feed_.has_begun()) contacts_.retain(state_, time);
     const Condition current = condition(time);
-    if (current == Condition::stuck && contacts_.own_heartbeat().condition != current) {
+    if (feed_.is_stuck(time) && contacts_.own_heartbeat().condition != current) {
       log::error("A shard has not answered for {} s, so this node stops serving until it does",
                  probe_patience / 1s);
     }

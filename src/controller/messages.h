@@ -15,7 +15,7 @@ namespace warren::controller {
 enum class Condition : std::uint8_t {
   working,
   disk_stalled,  // It can serve, but a node whose disk works should take over.
-  stuck,         // One of its shards has stopped answering.
+  stuck,         // One of its shards has stopped answering, or is unfit.
   leaving,       // It has closed its clients, and waits for a Farewell.
   left,
 };

@@ -7,7 +7,7 @@
 namespace warren::controller {
 
 ShardFeed::ShardFeed(Replica self, std::uint16_t shard_count, io::Postbox& postbox)
-    : self_(self), postbox_(postbox), owes_answer_(shard_count, false) {}
+    : self_(self), postbox_(postbox), owes_answer_(shard_count, false), health_(shard_count) {}
 
 void ShardFeed::send_to_all(const FromControl& message) {
   for (std::size_t shard = 0; shard < owes_answer_.size(); ++shard) {
@@ -63,11 +63,11 @@ void ShardFeed::probe(Instant now) {
 void ShardFeed::on_probe_answer(ShardIndex shard, ProbeAnswer answer) {
   if (raw(shard) >= owes_answer_.size()) return;
   owes_answer_[raw(shard)] = false;
-  if (answer.is_disk_stalled) {
-    stalled_shards_.insert(shard);
-  } else {
-    stalled_shards_.erase(shard);
-  }
+  health_[raw(shard)] = answer.health;
+}
+
+Health ShardFeed::health() const {
+  return *std::max_element(health_.begin(), health_.end());
 }
 
 bool ShardFeed::is_stuck(Instant now) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <vector>
 
 #include "base/time.h"
@@ -34,7 +33,8 @@ class ShardFeed {
   // The whole process did not run for `stall`.
   void excuse(Duration stall) { probed_at_ += stall; }
   bool is_stuck(Instant now) const;
-  bool is_disk_stalled() const { return !stalled_shards_.empty(); }
+  // That of the worst shard.
+  Health health() const;
 
  private:
   bool awaits_answers() const;
@@ -47,7 +47,7 @@ class ShardFeed {
   Instant lease_until_ = Instant::min();
   bool gave_up_lease_ = false;
   std::vector<bool> owes_answer_;  // By shard.
-  std::set<ShardIndex> stalled_shards_;
+  std::vector<Health> health_;
   Instant probed_at_ = Instant::min();
 };
 

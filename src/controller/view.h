@@ -97,8 +97,15 @@ struct Forget {
   std::vector<LogId> logs;
 };
 
+// The worst last.
+enum class Health : std::uint8_t {
+  sound,
+  disk_stalled,  // Its store has had work, and finished none, for many probes.
+  unfit,         // It needs the node to be fenced.
+};
+
 struct ProbeAnswer {
-  bool is_disk_stalled = false;  // Its store has had work, and finished none, for many probes.
+  Health health = Health::sound;
 };
 
 using ToControl = std::variant<Place, Forget, ProbeAnswer>;

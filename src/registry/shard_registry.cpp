@@ -107,7 +107,8 @@ void ShardRegistry::apply_updates() {
     position_ = {epoch_, update.index};
     if (update.is_counted) counted_at_view_index_ = update.view_index;
     listener_.on_definitions_changed(
-        edit.empty() ? definitions::Effects{} : catalog_.apply(std::move(edit)), update.is_whole);
+        edit.empty() ? definitions::Effects{} : catalog_.apply(std::move(edit)),
+        {.of_removals = update.is_whole || is_welcome_, .of_absences = update.is_whole});
     send(surroundings_.postbox, keeper_, token_, ToKeeper{Applied{update.index}});
     if (std::exchange(is_welcome_, true)) continue;
     for (const auto& [number, unanswered] : unanswered_) send_request(number, unanswered.request);

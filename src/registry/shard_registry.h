@@ -16,8 +16,12 @@ class ShardRegistry final : public Registry {
   class Listener {
    public:
     virtual ~Listener() = default;
-    // The catalog has changed. With `is_whole`, whatever it lacks has been deleted on purpose.
-    virtual void on_definitions_changed(const definitions::Effects& effects, bool is_whole) = 0;
+    // What has been deleted on purpose. Definitions that were ever damaged may just have lost it.
+    struct Proof {
+      bool of_removals = false;  // What this change takes out of the catalog.
+      bool of_absences = false;  // Whatever the catalog lacks.
+    };
+    virtual void on_definitions_changed(const definitions::Effects& effects, Proof proof) = 0;
   };
 
   ShardRegistry(const replication::Surroundings& surroundings, Listener& listener);

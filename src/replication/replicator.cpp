@@ -40,6 +40,18 @@ const storage::Log* Replicator::stored(LogId log) const {
   return found == logs_.end() ? nullptr : found->second.log;
 }
 
+bool Replicator::should_leave(const Tracked& tracked) const {
+  const Placement& placement = placement_of(tracked);
+  return tracked.log != nullptr && tracked.log->damaged() && placement.in_sync.size() > 1 &&
+         is_in_sync(placement, context_.self.node);
+}
+
+bool Replicator::awaits_fencing() const {
+  const auto found = logs_.find(definitions_log);
+  return found != logs_.end() && should_leave(found->second) &&
+         is_in_sync(placement_of(found->second), context_.self);
+}
+
 void Replicator::track(LogId log, LogTerms terms, Leader& leader) {
   Tracked& tracked = logs_[log];
   tracked.facts.id = log;
@@ -55,10 +67,14 @@ void Replicator::track(LogId log, LogTerms terms, Leader& leader) {
   take_part(tracked);
 }
 
-void Replicator::erase(LogId log) {
+void Replicator::untrack(LogId log) {
   if (Tracked* tracked = find(log)) stop_leading(*tracked);
   logs_.erase(log);
   context_.schedule.forget(log);
+}
+
+void Replicator::erase(LogId log) {
+  untrack(log);
   context_.store.erase(log);
 }
 
@@ -130,7 +146,9 @@ std::optional<Placement> Replicator::wish_of(Tracked& tracked) {
 
   const LogFacts& facts = tracked.facts;
   const bool in_sync = is_in_sync(placement, self.node);
-  if (in_sync && log_of(tracked).damaged() && placement.in_sync.size() > 1) {
+  if (in_sync) log_of(tracked);
+  if (should_leave(tracked)) {
+    if (facts.id == definitions_log && awaits_fencing()) return {};
     Placement without{placement.version + 1, placement.epoch, placement.primary, placement.in_sync};
     std::erase_if(without.in_sync, [&](Replica one) { return one.node == self.node; });
     complete(without, placement, 1);

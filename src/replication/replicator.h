@@ -30,6 +30,8 @@ class Replicator {
 
   // Starts to follow a log's placement, or takes its new terms.
   void track(LogId log, LogTerms terms, Leader& leader);
+  // Stops following a log, but keeps what is stored of it.
+  void untrack(LogId log);
   // The log has been deleted.
   void erase(LogId log);
   // Deletes what was recovered for logs that are not tracked. Call it once the definitions are
@@ -38,6 +40,9 @@ class Replicator {
   void erase_untracked();
   // This node's copy, if it has one.
   const storage::Log* stored(LogId log) const;
+
+  // Its damaged definitions must leave the in-sync set, which they cannot while it holds a lease.
+  bool awaits_fencing() const;
 
   void instruct(NodeId primary, LogId log, Instruction instruction) {
     context_.send(primary, log, {}, instruction);
@@ -70,6 +75,8 @@ class Replicator {
   const Placement& placement_of(const Tracked& tracked) const;
   storage::Log& log_of(Tracked& tracked);
 
+  // Its copy is damaged, and others are in sync.
+  bool should_leave(const Tracked& tracked) const;
   void take_part(Tracked& tracked);
   void start_leading(Tracked& tracked);
   static void stop_leading(Tracked& tracked);

@@ -182,13 +182,18 @@ class AssembledShard final : public Shard,
             },
             [&](controller::Relink relink) { network_.reconnect(relink.node); },
             [&](controller::Probe) {
-              postbox_.send(
-                  from, io::Protocol::to_control,
-                  controller::ToControl{controller::ProbeAnswer{disk_watch_.probe(*store_)}});
+              postbox_.send(from, io::Protocol::to_control,
+                            controller::ToControl{controller::ProbeAnswer{probe_health()}});
             },
         },
         message);
     update_lease();
+  }
+
+  controller::Health probe_health() {
+    const bool is_stalled = disk_watch_.probe(*store_);
+    if (replicator_->awaits_fencing()) return controller::Health::unfit;
+    return is_stalled ? controller::Health::disk_stalled : controller::Health::sound;
   }
 
   void on_view(const controller::ViewUpdate& update) {
@@ -216,9 +221,10 @@ class AssembledShard final : public Shard,
     network_.set_peers(peers);
   }
 
-  void on_definitions_changed(const definitions::Effects& effects, bool is_whole) override {
+  void on_definitions_changed(const definitions::Effects& effects, Proof proof) override {
     for (const QueueId id : effects.removed_queues) {
-      if (is_home_of(id)) replicator_->erase(id);
+      if (is_home_of(id) && proof.of_removals) replicator_->erase(id);
+      if (is_home_of(id) && !proof.of_removals) replicator_->untrack(id);
       gateway_.on_queue_deleted(id);
     }
     for (const auto* queues : {&effects.added_queues, &effects.changed_queues}) {
@@ -229,7 +235,7 @@ class AssembledShard final : public Shard,
         host_.on_settings_changed(id);
       }
     }
-    if (is_whole) replicator_->erase_untracked();
+    if (proof.of_absences) replicator_->erase_untracked();
     sessions_.on_definitions_changed(effects);
     bulletins_.on_definitions_changed(effects);
     update_lease();

@@ -231,6 +231,7 @@ void Workload::on_shard_turn(Machine machine, ShardIndex shard) {
       has_lost_definitions_ = true;
     }
   }
+  if (has_lost_definitions_) return;
   const std::pair demands(ledger_.confirmed_count(archive_), cluster_.view().index());
   if (std::exchange(archive_checked_at_, demands) != demands) {
     for (Machine one = 0; one < cluster_.size(); ++one) expect_whole_archive(one);
