@@ -6,6 +6,7 @@
 #include "config/text.h"
 #include "management/admission.h"
 #include "management/browsers.h"
+#include "management/handlers.h"
 #include "shard/shard.h"
 
 namespace warren::management {
@@ -53,6 +54,24 @@ io::HttpResponse answer_other_method(std::string_view method,
   return response;
 }
 
+// Parsed, a value takes many times its room in the text.
+Checked<void> check_json_size(std::string_view text, const Route& route) {
+  constexpr std::size_t bytes_max = 1 << 20;
+  constexpr std::size_t values_max = 100'000;
+  if (text.size() > bytes_max && route.handle != post_publish) {
+    return Problem{413, "payload_too_large", fmt::format("the JSON is over {} bytes", bytes_max)};
+  }
+  std::size_t values = 1;
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') is_quoted = !is_quoted;
+    if (!is_quoted && (text[at] == ',' || text[at] == '[' || text[at] == '{')) ++values;
+    if (text[at] == '\\') ++at;
+  }
+  if (values <= values_max) return {};
+  return Problem{413, "payload_too_large", fmt::format("the JSON has over {} values", values_max)};
+}
+
 Checked<void> read_input(Call& call, const Route& route) {
   auto listing = Listing::parse(call.query);
   WARREN_TRY(listing);
@@ -60,6 +79,7 @@ Checked<void> read_input(Call& call, const Route& route) {
   call.body.emplace_object();
   if (route.takes_file || (route.method != "PUT" && route.method != "POST")) return {};
   const std::string whole = std::exchange(call.request.body, {});
+  WARREN_TRY(check_json_size(whole, route));
   const auto text = config::without_byte_order_mark(whole);
   if (text && config::trimmed(*text).empty()) return {};
   auto body = text ? admin::parse_json(*text) : text.error();
@@ -87,7 +107,10 @@ void Dispatcher::dispatch(io::HttpRequest request, io::HttpResponder respond) {
   const Route* route = find_route(*call);
   if (route == nullptr) return;
   if (const auto read = read_input(*call, *route); !read) return call->refuse(read.error());
-  if (route->who == Who::anyone) return route->handle(call);
+  if (route->who == Who::anyone) {
+    if (call->request.is_preview) return call->refuse(bad_request("this path takes no body"));
+    return route->handle(call);
+  }
   if (has_ambient_credentials(*call, *route) && is_from_foreign_page(call->request, web)) {
     return call->refuse({403, "forbidden",
                          "another site's page may use the API only if "

@@ -43,6 +43,7 @@ void get_exchange(const CallPointer& call) {
 void put_exchange(const CallPointer& call) {
   json::object& body = call->body.get_object();
   body.emplace("type", "direct");
+  body.emplace("durable", false);
   auto change = change_in(*call, "exchanges",
                           {{"vhost", (*call)["vhost"]}, {"name", exchange_named(*call, "name")}});
   if (!change) return call->refuse(change.error());

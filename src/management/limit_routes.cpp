@@ -18,12 +18,13 @@ bool is_holder_missing(const Call& call) {
 
 template <class Record>
 void list_limits(Call& call, Holder holder, const std::vector<const Record*>& holders) {
-  if (is_holder_missing(call)) return call.refuse(not_found());
+  if (is_holder_missing(call) && call.user.is.monitoring) return call.refuse(not_found());
   const auto only = call.find(part_naming(holder));
   json::array rows;
   for (const Record* record : holders) {
     if (only && record->name != only) continue;
-    if (holder == Holder::vhost && !call.user.sees(record->name)) continue;
+    if (holder == Holder::vhost ? !call.user.sees(record->name) : !call.user.watches(record->name))
+      continue;
     json::object limits = admin::limits_of(call.catalog(), holder, record->name);
     if (limits.empty()) continue;
     rows.emplace_back(

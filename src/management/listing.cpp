@@ -62,6 +62,11 @@ Problem bad_page(std::string_view name, const Error& error) {
 }  // namespace
 
 Checked<Listing> Listing::parse(const Words& query) {
+  constexpr std::size_t parameter_bytes_max = 1024;  // Each is worked through for every row.
+  for (const char* name : {"name", "sort", "columns"}) {
+    if (find_word(query, name).value_or("").size() <= parameter_bytes_max) continue;
+    return bad_request(fmt::format("{} is longer than {} bytes", name, parameter_bytes_max));
+  }
   Listing listing;
   listing.name_ = find_word(query, "name").value_or("");
   if (!listing.name_.empty() && find_word(query, "use_regex") == "true") {

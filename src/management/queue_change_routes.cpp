@@ -38,6 +38,7 @@ admin::Request queue_command(const Call& call, admin::Op op) {
 }  // namespace
 
 void put_queue(const CallPointer& call) {
+  call->body.get_object().emplace("durable", false);
   submit(call, queue_declaration(*call),
          put_status(call->catalog().queue((*call)["vhost"], (*call)["name"]) != nullptr));
 }

@@ -81,8 +81,8 @@ constexpr Route management_table[] = {
     {"GET", "/api/vhost-limits/{vhost}", observer, get_vhost_limits},
     {"PUT", "/api/vhost-limits/{vhost}/{name}", administrator, put_vhost_limit},
     {"DELETE", "/api/vhost-limits/{vhost}/{name}", administrator, delete_vhost_limit},
-    {"GET", "/api/user-limits", administrator, get_user_limits},
-    {"GET", "/api/user-limits/{user}", administrator, get_user_limits},
+    {"GET", "/api/user-limits", management, get_user_limits},
+    {"GET", "/api/user-limits/{user}", management, get_user_limits},
     {"PUT", "/api/user-limits/{user}/{name}", administrator, put_user_limit},
     {"DELETE", "/api/user-limits/{user}/{name}", administrator, delete_user_limit},
 

@@ -46,6 +46,26 @@ TEST_F(ConfigFile, ReadsWhatWindowsEditorsAndPeopleWrite) {
   EXPECT_EQ(settings->message_memory_bytes, 2'000'000'000);
 }
 
+TEST_F(ConfigFile, HttpsTakesSslOptionsUnlessItHasItsOwnCertificate) {
+  const auto settings = load(
+      "management.ssl.port = 1\nmanagement.ssl.depth = 2\nssl_options.depth = 3\n"
+      "ssl_options.certfile = shared\nprometheus.ssl.port = 4\nprometheus.ssl.certfile = own");
+  ASSERT_TRUE(settings) << error_of(settings);
+  EXPECT_EQ(settings->web.management.tls.certificate_file, "shared");
+  EXPECT_EQ(settings->web.management.tls.intermediates_max, 2);
+  EXPECT_EQ(settings->web.management.plain.port, 0);
+  EXPECT_EQ(settings->web.prometheus.tls.intermediates_max, 10);
+  EXPECT_EQ(settings->tls.intermediates_max, 3);
+  EXPECT_FALSE(load("management.ssl.crl_check = true"));
+  EXPECT_FALSE(load("management.disable_basic_auth = true"));
+}
+
+TEST_F(ConfigFile, HttpThatNobodyAskedForListensNoMoreWidelyThanAmqp) {
+  EXPECT_EQ(load("listeners.tcp.a = 127.0.0.1:5672")->web.prometheus.plain.host, "127.0.0.1");
+  write("enabled_plugins", "[rabbitmq_prometheus].");
+  EXPECT_EQ(load("listeners.tcp.a = 127.0.0.1:5672")->web.prometheus.plain.host, "");
+}
+
 TEST_F(ConfigFile, LaterFilesAndThenVariablesWin) {
   write("conf.d/20-b.conf", "heartbeat = 3\nwarren.shards = 3");
   write("conf.d/10-a.conf", "heartbeat = 2\ncluster_name = $(STAGE)-eu");

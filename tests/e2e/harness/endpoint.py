@@ -1,7 +1,7 @@
 """Where a client connects, and as whom."""
 
 import socket
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -38,6 +38,9 @@ class Endpoint:
         user, password, vhost = (quote(s, safe="") for s in (self.user, self.password, self.vhost))
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"amqp://{user}:{password}@{host}:{self.port}/{vhost}"
+
+    def at(self, port: int) -> "Endpoint":
+        return replace(self, port=port)
 
     def is_open(self) -> bool:
         """A proxy's health check: connects and hangs up."""

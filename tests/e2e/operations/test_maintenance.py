@@ -105,7 +105,8 @@ def test_plugins_are_recorded_and_reported_truthfully(lab: Lab) -> None:
     def plugins(*words: str):
         return node.run(*words, program="rabbitmq-plugins")
 
-    assert "not available" in plugins("enable", "--offline", "rabbitmq_management").stdout
+    assert plugins("is_enabled", "rabbitmq_management").returncode == 69
+    assert "built in and on" in plugins("enable", "--offline", "rabbitmq_management").stdout
     assert plugins("enable", "rabbitmq_prometheus", "rabbitmq_mqtt").returncode == 70
     assert plugins("disable", "rabbitmq_shovel").returncode == 0
     assert (node.home / "enabled_plugins").read_text() == "[rabbitmq_management].\n"
@@ -114,6 +115,7 @@ def test_plugins_are_recorded_and_reported_truthfully(lab: Lab) -> None:
         "rabbitmq_management",
     ]
     assert plugins("is_enabled", "rabbitmq_delayed_message_exchange").returncode == 0
-    assert plugins("is_enabled", "rabbitmq_management").returncode == 69
+    assert plugins("is_enabled", "rabbitmq_management").returncode == 0
+    (node.home / "enabled_plugins").write_text("[rabbitmq_shovel].")
     node.start()
-    assert "not available in this version of Warren: rabbitmq_management" in node.log()
+    assert "not available in this version of Warren: rabbitmq_shovel" in node.log()

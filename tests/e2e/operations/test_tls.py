@@ -3,10 +3,7 @@
 import shutil
 import socket
 import ssl
-import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
 
 import pika
 import pytest
@@ -14,47 +11,10 @@ from pika.credentials import ExternalCredentials
 from pika.exceptions import AMQPConnectionError, ProbableAuthenticationError
 
 from harness import PASSWORD, USER, Lab, Node, eventually
+from harness.certificates import TLS_PORT, Certificates
 
-TLS_PORT = 5671
 PLUGINS = ["rabbitmq_auth_mechanism_ssl"]
 BILLING = r"EMAILADDRESS=b@example.test,CN=billing,O=Example\, Inc.,C=DE"
-
-
-@dataclass
-class Certificates:
-    """Each name has a .pem and a .key file. An authority's name ends in "ca"."""
-
-    folder: Path
-
-    def issue(self, name: str, subject: str, authority: str | None = None) -> None:
-        command = "openssl req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256"
-        command += f" -out {name}.pem -keyout {name}.key"
-        if authority:
-            command += f" -CA {authority}.pem -CAkey {authority}.key"
-            command += f" -addext basicConstraints=critical,CA:{str(name.endswith('ca')).upper()}"
-        words = [*command.split(), "-subj", subject]
-        subprocess.run(words, cwd=self.folder, check=True, capture_output=True)
-
-    def config(self, server: str = "server") -> str:
-        return f"""
-            listeners.ssl.default = {TLS_PORT}
-            ssl_options.cacertfile = {self.folder}/ca.pem
-            ssl_options.certfile = {self.folder}/{server}.pem
-            ssl_options.keyfile = {self.folder}/{server}.key
-            ssl_options.verify = verify_peer
-            ssl_options.fail_if_no_peer_cert = false
-            auth_mechanisms.1 = PLAIN
-            auth_mechanisms.2 = EXTERNAL
-        """.replace(
-            "  ", ""
-        )
-
-    def context(self, client: str | None = None) -> ssl.SSLContext:
-        context = ssl.create_default_context(cafile=self.folder / "ca.pem")
-        context.check_hostname = False
-        if client:
-            context.load_cert_chain(self.folder / f"{client}.pem", self.folder / f"{client}.key")
-        return context
 
 
 @pytest.fixture(scope="module")
