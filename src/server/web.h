@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "admin/membership.h"
+#include "admin/operations.h"
 #include "config/plugins.h"
 #include "runtime/loop.h"
 
