@@ -15,10 +15,11 @@ struct Resources {
   std::uint64_t memory_bytes_max = 0;
   std::optional<std::uint64_t> free_disk_bytes;  // Empty if the system does not say.
   std::uint64_t free_disk_bytes_min = 0;
+  bool is_disk_full = false;  // The store has found it so, as under a quota.
 
   oversight::Alarms alarms() const {
     return {memory_bytes > memory_bytes_max,
-            free_disk_bytes.value_or(UINT64_MAX) < free_disk_bytes_min};
+            is_disk_full || free_disk_bytes.value_or(UINT64_MAX) < free_disk_bytes_min};
   }
 };
 

@@ -14,6 +14,7 @@
 #include "controller/timing.h"
 #include "controller/votes.h"
 #include "io/postbox.h"
+#include "io/trouble.h"
 #include "raft/journal.h"
 #include "raft/node.h"
 #include "raft/timing.h"
@@ -158,10 +159,11 @@ class RunningController final : public Controller {
     changes_.tick(is_current ? &state_ : nullptr, contacts_, requests_, time);
     pass_on_requests(time);
     for (raft::Outgoing& out : raft_.take_messages()) send(out.to, std::move(out.message));
-    start_write();
+    start_write(time);
     postbox_.flush();
     finish_leaving(time);
-    return next_turn_at_ = std::min(raft_.deadline(), contacts_.deadline());
+    return next_turn_at_ =
+               std::min({raft_.deadline(), contacts_.deadline(), write_retry_.wake_at(time)});
   }
 
  private:
@@ -343,18 +345,27 @@ class RunningController final : public Controller {
     }
   }
 
-  void start_write() {
-    auto write = raft_.take_write();
-    if (!write) return;
+  void start_write(Instant time) {
+    if (is_writing_ || !write_retry_.is_due(time)) return;
+    if (!write_) write_ = raft_.take_write();
+    if (!write_) return;
+    is_writing_ = true;
     const auto outcome = std::make_shared<Status>();
-    worker_.submit([this, outcome, job = std::move(*write)] { *outcome = journal_.write(job); },
-                   [this, outcome] {
-                     if (*outcome) {
-                       raft_.on_written(now());
-                     } else {
-                       fail(outcome->error());
-                     }
-                   });
+    worker_.submit([this, outcome] { *outcome = journal_.write(*write_); },
+                   [this, outcome] { finish_write(*outcome); });
+  }
+
+  void finish_write(const Status& outcome) {
+    is_writing_ = false;
+    if (outcome) {
+      write_.reset();
+      write_retry_.succeed();
+      raft_.on_written(now());
+    } else if (io::is_shortage(outcome.error())) {
+      write_retry_.fail(outcome.error(), now());
+    } else {
+      fail(outcome.error());
+    }
   }
 
   // Without a majority nothing can be handed over, so there is nothing to wait for.
@@ -387,7 +398,10 @@ class RunningController final : public Controller {
   const ClusterId cluster_;
   const Replica self_;
   io::Postbox postbox_;
-  raft::Journal journal_;  // Only the worker touches it.
+  raft::Journal journal_;             // Only the worker touches it.
+  std::optional<raft::Write> write_;  // The worker's, while `is_writing_`.
+  bool is_writing_ = false;
+  io::Retry write_retry_;
   raft::Node raft_;
   State state_;
   std::vector<Member> members_;

@@ -10,6 +10,7 @@
 #include "base/random.h"
 #include "controller/generation.h"
 #include "controller/state.h"
+#include "io/trouble.h"
 #include "raft/records.h"
 
 namespace warren::controller {
@@ -17,6 +18,8 @@ namespace {
 
 constexpr const char* identity_file = "identity";
 constexpr raft::FileFormat identity_format{.magic = "WRN-NODE", .version = 1};
+// The file is never appended to. This lets it grow on a full disk.
+constexpr std::uint64_t identity_room_bytes = 1 << 10;
 
 bool lists(const std::vector<std::string>& names, std::string_view name) {
   return std::find(names.begin(), names.end(), name) != names.end();
@@ -41,11 +44,12 @@ Result<std::optional<Identity>> read_identity(io::FileSystem& files) {
 }
 
 Status write_identity(io::FileSystem& files, const Identity& identity) {
-  return io::replace_file(files, controller_folder, identity_file,
-                          raft::first_record(identity_format, encoded(identity)));
+  return raft::replace_records(files, controller_folder, identity_file, identity_format,
+                               encoded(identity), identity_room_bytes);
 }
 
 Error with_way_out(const Error& damage) {
+  if (io::is_shortage(damage) || io::trouble_of(damage) == io::Trouble::newer_format) return damage;
   return {damage.message +
           "; `rabbitmqctl force_reset` sets the data aside, and the node can then join its cluster "
           "anew"};
@@ -131,6 +135,11 @@ Result<NodeId> Controller::identify(io::FileSystem& files, const std::string& na
                                     std::uint64_t seed) {
   const auto identity = read_or_create_identity(files, name, seed);
   WARREN_TRY(identity);
+  // A journal that cannot be used stops the boot before anything is changed.
+  if (identity->incarnation != Incarnation{}) {
+    const auto stored = raft::Journal(files, controller_folder).read();
+    if (!stored) return with_way_out(stored.error());
+  }
   return identity->id;
 }
 

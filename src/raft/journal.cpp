@@ -9,6 +9,7 @@ namespace warren::raft {
 namespace {
 
 constexpr FileFormat journal_format{.magic = "WRN-RAFT", .version = 1};
+constexpr std::uint64_t journal_room_bytes = 16 << 10;
 
 std::optional<Stored> replay(const std::vector<std::string_view>& payloads) {
   auto stored = decoded<Stored>(payloads.front());
@@ -28,7 +29,8 @@ Result<Stored> Journal::read() {
   WARREN_TRY(records);
   auto stored = replay(records->payloads);
   if (!stored) return Error{fmt::format("{} is damaged: its records do not fit together", path())};
-  file_bytes_ = records->intact_bytes;
+  used_bytes_ = records->intact_bytes;
+  file_bytes_ = contents->size();
   return std::move(*stored);
 }
 
@@ -36,10 +38,13 @@ Result<Stored> Journal::recover() {
   auto stored = read();
   WARREN_TRY(stored);
   WARREN_TRY(open_file());
-  WARREN_TRY(file_->truncate(file_bytes_));
   // A killed process may have left its last write, or its last rename, in the page cache.
   WARREN_TRY(file_->sync());
   WARREN_TRY(files_.sync_folder(folder_));
+  std::string rest = seal_at(used_bytes_);
+  rest.resize(file_bytes_ - used_bytes_);
+  WARREN_TRY(file_->write(used_bytes_, rest));
+  WARREN_TRY(file_->sync());
   return stored;
 }
 
@@ -56,18 +61,30 @@ Status Journal::open_file() {
 }
 
 Status Journal::replace(const Stored& stored) {
-  const std::string contents = first_record(journal_format, encoded(stored));
-  WARREN_TRY(io::replace_file(files_, folder_, file_name, contents));
-  file_bytes_ = contents.size();
+  file_.reset();
+  WARREN_TRY(replace_records(files_, folder_, file_name, journal_format, encoded(stored),
+                             journal_room_bytes));
+  WARREN_TRY(read());
   return open_file();
 }
 
+Status Journal::rewrite_with(const Amendment& amendment) {
+  auto stored = read();
+  WARREN_TRY(stored);
+  if (!amend(*stored, amendment)) return Error{fmt::format("{} has changed on disk", path())};
+  return replace(*stored);
+}
+
 Status Journal::append(const Amendment& amendment) {
-  WARREN_CHECK(file_);
-  const std::string record = next_record(file_bytes_, encoded(amendment));
-  WARREN_TRY(file_->write(file_bytes_, record));
-  file_bytes_ += record.size();
-  return file_->sync();
+  const std::string record = next_record(used_bytes_, encoded(amendment));
+  const std::uint64_t end = used_bytes_ + record.size();
+  const std::string seal = seal_at(end);
+  if (!file_ || end + seal.size() > file_bytes_) return rewrite_with(amendment);
+  WARREN_TRY(file_->write(used_bytes_, record));
+  WARREN_TRY(file_->sync());
+  WARREN_TRY(file_->write(end, seal));
+  used_bytes_ = end;
+  return {};
 }
 
 }  // namespace warren::raft

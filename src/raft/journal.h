@@ -22,18 +22,20 @@ class Journal {
   Result<Stored> read();
   // Reads, drops an append that was cut short, and makes the rest durable.
   Result<Stored> recover();
-  // Durable when it returns. An amendment follows `recover` or another write.
+  // Durable when it returns. After a shortage, the same write may be tried again.
   Status write(const Write& write);
 
  private:
   std::string path() const { return folder_ + "/" + file_name; }
-  Status open_file();
   Status replace(const Stored& stored);
+  Status open_file();
+  Status rewrite_with(const Amendment& amendment);
   Status append(const Amendment& amendment);
 
   io::FileSystem& files_;
   std::string folder_;
-  std::unique_ptr<io::File> file_;
+  std::unique_ptr<io::File> file_;  // Null unless it is ready for an append.
+  std::uint64_t used_bytes_ = 0;
   std::uint64_t file_bytes_ = 0;
 };
 

@@ -190,6 +190,16 @@ Placement takeover(LogId log, const LogTerms& terms, const Placement& placement,
   return next;
 }
 
+void prefer_another(Placement& next, LogId log, const Placement& current, const ClusterView& view) {
+  if (std::count(current.in_sync.begin(), current.in_sync.end(), next.primary) > 0) return;
+  const auto other = std::find_if(next.in_sync.begin(), next.in_sync.end(), [&](Replica one) {
+    const auto& holders = view.definition_holders();
+    return one != next.primary && view.is_running(one) &&
+           (log != definitions_log || std::count(holders.begin(), holders.end(), one.node) > 0);
+  });
+  if (other != next.in_sync.end()) next.primary = *other;
+}
+
 bool must_stay(LogId log, Replica member, const ClusterView& view) {
   // A node that may be serving clients must not miss a change to the definitions.
   return log == definitions_log && !view.has_ended(member);

@@ -55,6 +55,9 @@ std::optional<NodeId> heir(LogId log, const LogTerms& terms, const Placement& pl
 // The next placement, with `self` as its primary in a new epoch.
 Placement takeover(LogId log, const LogTerms& terms, const Placement& placement, Replica self,
                    const ClusterView& view);
+// For a takeover by a restarted node that cannot be sure of its last write: makes another running
+// member the primary, if there is one.
+void prefer_another(Placement& next, LogId log, const Placement& current, const ClusterView& view);
 // Whether a member stays in the in-sync set although it is not answering.
 bool must_stay(LogId log, Replica member, const ClusterView& view);
 // Refills the in-sync set of `next` from `current` until it has `least` members, sorts it, and

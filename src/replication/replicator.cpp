@@ -158,7 +158,8 @@ std::optional<Placement> Replicator::wish_of(Tracked& tracked) {
   if (!gave_up &&
       (is_led(placement, view) || heir(facts.id, facts.terms, placement, view) != self.node))
     return {};
-  const Placement next = takeover(facts.id, facts.terms, placement, self, view);
+  Placement next = takeover(facts.id, facts.terms, placement, self, view);
+  if (context_.store.has_doubtful_tail()) prefer_another(next, facts.id, placement, view);
   // The controller lists a copy that an operator has forced into the set without an incarnation.
   const bool was_forced = is_in_sync(placement, Replica{self.node});
   if ((in_sync && !was_forced) || facts.id == definitions_log) return next;
@@ -237,6 +238,12 @@ void Replicator::on_open(NodeId from, LogId log, Token token, const Open& open) 
 }
 
 void Replicator::on_conversation(Tracked& tracked, NodeId from, Token token, Message& message) {
+  // A full disk keeps its reserve for the logs that count on it. The primary tries again later.
+  if (std::holds_alternative<Stage>(message) && context_.store.lacks_space() &&
+      tracked.facts.id != definitions_log &&
+      !is_in_sync(placement_of(tracked), context_.self.node)) {
+    tracked.backup.reset();
+  }
   Primary* primary = tracked.primary.get();
   Backup* backup =
       tracked.backup && tracked.backup->token() == token ? tracked.backup.get() : nullptr;

@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "io/trouble.h"
 #include "runtime/descriptor.h"
 
 namespace warren::runtime {
@@ -22,7 +23,11 @@ constexpr mode_t private_folder_mode = 0700;
 constexpr mode_t private_file_mode = 0600;
 
 Error disk_error(std::string_view action, const fs::path& path, int code = errno) {
-  return {fmt::format("cannot {} {}: {}", action, path.native(), errno_text(code))};
+  return io::disk_error(fmt::format("cannot {} {}", action, path.native()), code);
+}
+
+Error sync_error(const fs::path& path, int code = errno) {
+  return io::sync_error("cannot sync " + path.native(), code);
 }
 
 Result<Descriptor> open_folder(const fs::path& path) {
@@ -34,7 +39,7 @@ Result<Descriptor> open_folder(const fs::path& path) {
 Status sync_names_in(const fs::path& path) {
   const auto folder = open_folder(path);
   WARREN_TRY(folder);
-  if (::fsync(folder->get()) != 0) return disk_error("sync the folder", path);
+  if (::fsync(folder->get()) != 0) return sync_error(path);
   return {};
 }
 
@@ -87,17 +92,31 @@ class PosixFile final : public io::File {
     }
   }
 
-  Status truncate(std::uint64_t size) override {
-    if (::ftruncate(file_.get(), static_cast<off_t>(size)) != 0) return disk_error("resize", path_);
-    return {};
+  Status truncate(std::uint64_t new_size) override {
+    const auto old_size = size();
+    WARREN_TRY(old_size);
+    const int code = new_size > *old_size ? allocate(new_size) : 0;
+    // A failure may have taken all the space that there was.
+    if (::ftruncate(file_.get(), static_cast<off_t>(code == 0 ? new_size : *old_size)) != 0) {
+      return disk_error("resize", path_);
+    }
+    return code == 0 ? Status{} : disk_error("reserve space for", path_, code);
   }
 
   Status sync() override {
-    if (::fdatasync(file_.get()) != 0) return disk_error("sync", path_);
+    if (::fdatasync(file_.get()) != 0) return sync_error(path_);
     return {};
   }
 
  private:
+  // Returns an errno value. A file system that cannot set space aside finds it at each write.
+  int allocate(std::uint64_t size) {
+    while (::fallocate(file_.get(), 0, 0, static_cast<off_t>(size)) != 0) {
+      if (errno != EINTR) return errno == EOPNOTSUPP ? 0 : errno;
+    }
+    return 0;
+  }
+
   ssize_t write_some(std::uint64_t position, std::span<const std::string_view> parts,
                      std::size_t skip_bytes) {
     std::array<iovec, UIO_MAXIOV> vectors;

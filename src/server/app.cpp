@@ -179,6 +179,17 @@ void App::on_drained(ShardIndex shard, bool drained) {
   wake_();
 }
 
+void App::on_disk_full(ShardIndex /*shard*/, bool is_full) {
+  const std::lock_guard lock(mutex_);
+  full_shard_count_ += is_full ? 1 : -1;
+  wake_();
+}
+
+bool App::is_disk_full() {
+  const std::lock_guard lock(mutex_);
+  return full_shard_count_ > 0;
+}
+
 void App::on_disk_failed(const Error& error) {
   const std::lock_guard lock(mutex_);
   if (disk_health_) disk_health_ = Error{"the disk failed: " + error.message};

@@ -45,6 +45,7 @@ class App final : private shard::ShardListener {
   bool answer_settled();
   // Empty if the first shard is too busy to answer.
   admin::Overview overview();
+  bool is_disk_full();
   void set_alarms(oversight::Alarms alarms);
 
   // The call then belongs to one of the loops.
@@ -88,6 +89,7 @@ class App final : private shard::ShardListener {
 
   void on_admitting(ShardIndex shard, bool admitting) override;
   void on_drained(ShardIndex shard, bool drained) override;
+  void on_disk_full(ShardIndex shard, bool is_full) override;
   void on_disk_failed(const Error& error) override;
 
   const config::Settings& settings_;
@@ -102,6 +104,7 @@ class App final : private shard::ShardListener {
   std::mutex mutex_;  // For the members of this block, which the loops write.
   std::vector<bool> admitting_;
   std::vector<bool> drained_;
+  int full_shard_count_ = 0;
   std::optional<Status> imported_ = Status{};  // Empty while `load_definitions` is not done.
   Status disk_health_;
   std::optional<controller::Notice> notice_;

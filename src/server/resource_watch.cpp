@@ -42,18 +42,24 @@ void ResourceWatch::refresh(Instant now) {
   measure();
 }
 
+void ResourceWatch::set_disk_full(bool is_full) {
+  if (std::exchange(is_disk_full_, is_full) != is_full) measure();
+}
+
 void ResourceWatch::measure() {
   const oversight::Alarms before = resources_.alarms();
   const std::uint64_t total = resources_.total_memory_bytes;
   resources_ = {total, config::resident_bytes(), watermarks_.memory_bytes_max(total),
                 config::free_disk_bytes(data_folder_), watermarks_.free_disk_bytes_min(total)};
+  resources_.is_disk_full = is_disk_full_;
   const oversight::Alarms after = resources_.alarms();
   if (after == before) return;
   log_alarm("memory", before.memory, after.memory,
             fmt::format("{} bytes are in use, and the watermark is {}", resources_.memory_bytes,
                         resources_.memory_bytes_max));
   log_alarm("disk", before.disk, after.disk,
-            fmt::format("{} bytes are free, and the limit is {}",
+            fmt::format("{}{} bytes are free, and the limit is {}",
+                        is_disk_full_ ? "the store is out of space, " : "",
                         resources_.free_disk_bytes.value_or(0), resources_.free_disk_bytes_min));
 }
 

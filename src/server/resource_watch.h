@@ -15,6 +15,8 @@ class ResourceWatch {
 
   // Measures again if it is time to.
   void refresh(Instant now);
+  // The store has run out of space, which raises the alarm whatever is said to be free.
+  void set_disk_full(bool is_full);
   Instant next() const { return next_; }
   const admin::Resources& resources() const { return resources_; }
 
@@ -28,6 +30,7 @@ class ResourceWatch {
   config::Watermarks watermarks_;
   admin::Resources resources_;
   Instant next_{};
+  bool is_disk_full_ = false;
 };
 
 }  // namespace warren::server

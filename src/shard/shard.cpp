@@ -13,6 +13,7 @@
 #include "registry/keeper.h"
 #include "registry/shard_registry.h"
 #include "session/sessions.h"
+#include "shard/damage.h"
 #include "shard/disk_watch.h"
 #include "shard/generation_filter.h"
 
@@ -81,7 +82,7 @@ class AssembledShard final : public Shard,
   }
 
   void sync(std::function<void()> done) override {
-    sync_ticket_ = store_->sync_all();
+    sync_ticket_ = store_->close();
     on_synced_ = std::move(done);
   }
 
@@ -122,6 +123,7 @@ class AssembledShard final : public Shard,
     }
     next = std::min({next, clients_next, inquiries_.end_turn(), review_stop(), host_.next(),
                      replicator_->next(), store_->end_turn()});
+    set_disk_full(store_->lacks_space());
     postbox_.flush();
     return is_busy ? around_.clock.now() : next;
   }
@@ -201,6 +203,8 @@ class AssembledShard final : public Shard,
     const bool members_changed = view_.apply(update, around_.clock.now());
     if (members_changed) follow_members();
     if (is_first && is_home_of(definitions_log)) {
+      if (store_->has_logs_in_doubt()) store_->log(definitions_log, true);
+      if (view_.is_disc(options_.self.node)) report_any_damage(definitions_log);
       replicator_->track(definitions_log,
                          {.durable = true, .mirroring = {definitions::MirrorMode::all}}, keeper_);
     }
@@ -222,6 +226,8 @@ class AssembledShard final : public Shard,
   }
 
   void on_definitions_changed(const definitions::Effects& effects, Proof proof) override {
+    if (store_->has_logs_in_doubt()) end_doubt();
+    for (const QueueId id : effects.added_queues) report_any_damage(id);
     for (const QueueId id : effects.removed_queues) {
       if (is_home_of(id) && proof.of_removals) replicator_->erase(id);
       if (is_home_of(id) && !proof.of_removals) replicator_->untrack(id);
@@ -240,6 +246,21 @@ class AssembledShard final : public Shard,
     bulletins_.on_definitions_changed(effects);
     update_lease();
     catch_up_with_cluster();
+  }
+
+  void end_doubt() {
+    std::vector<LogId> logs = registry_.catalog().queue_ids();
+    std::erase_if(logs, [this](LogId id) {
+      return !is_home_of(id) ||
+             !predates_boot(registry_.catalog().queue(id)->record, view_, options_.self);
+    });
+    store_->end_doubt(logs);
+  }
+
+  void report_any_damage(LogId log) {
+    if (const auto damage = store_->damage(log)) {
+      report_damage(log, *damage, registry_.catalog(), view_, options_.self.node);
+    }
   }
 
   void catch_up_with_cluster() {
@@ -277,6 +298,11 @@ class AssembledShard final : public Shard,
       listener_.on_drained(options_.index, drained);
   }
 
+  void set_disk_full(bool is_full) {
+    if (std::exchange(is_disk_full_, is_full) != is_full)
+      listener_.on_disk_full(options_.index, is_full);
+  }
+
   void set_admitting(bool admitting) {
     if (std::exchange(is_admitting_, admitting) != admitting)
       listener_.on_admitting(options_.index, admitting);
@@ -303,12 +329,8 @@ class AssembledShard final : public Shard,
   void on_reached(storage::Ticket ticket) override { replicator_->on_reached(ticket); }
   void on_loaded(LogId log) override { replicator_->on_loaded(log); }
   void on_disk_failed(const Error& error) override { listener_.on_disk_failed(error); }
-  void on_damaged(LogId log, const IdSet& lost) override {
-    const definitions::Queue* queue = registry_.catalog().queue(log);
-    log::error("{} messages of {} failed their checksum on this node's disk", lost.count(),
-               queue == nullptr ? fmt::format("log {:016x}", raw(log))
-                                : fmt::format("queue '{}' in vhost '{}'", queue->record.name,
-                                              queue->record.vhost));
+  void on_damaged(LogId log, const IdSet& /*lost*/) override {
+    report_any_damage(log);
     replicator_->on_damaged(log);
   }
 
@@ -336,6 +358,7 @@ class AssembledShard final : public Shard,
   Instant give_up_at_ = never;
   bool is_admitting_ = false;
   bool is_drained_ = false;
+  bool is_disk_full_ = false;
   bool has_clients_ = false;
   bool is_stopping_ = false;
   Instant closing_deadline_ = never;

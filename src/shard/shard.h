@@ -43,6 +43,8 @@ class ShardListener {
   virtual void on_admitting(ShardIndex shard, bool admitting) = 0;
   // True while being drained is all that keeps it from admitting clients.
   virtual void on_drained(ShardIndex /*shard*/, bool /*drained*/) {}
+  // Publishers are to be blocked while any shard's store lacks space.
+  virtual void on_disk_full(ShardIndex /*shard*/, bool /*is_full*/) {}
   // The node must stop.
   virtual void on_disk_failed(const Error& error) = 0;
 };

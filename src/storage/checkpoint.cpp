@@ -1,50 +1,64 @@
 #include "storage/checkpoint.h"
 
-#include <fmt/core.h>
-
-#include <cstring>
-
 #include "base/codec.h"
+#include "base/log.h"
 
 namespace warren::storage {
 namespace {
 
-constexpr Preamble::Magic checkpoint_magic{'W', 'A', 'R', 'R', 'E', 'N', 'C', 'P'};
+constexpr io::FileFormat checkpoint_format{"WARRENCP", format_version};
 
 }  // namespace
 
-Status write_checkpoint(io::FileSystem& files, const std::string& folder,
-                        const Checkpoint& checkpoint) {
-  const std::string body = encoded(checkpoint);
-  const Preamble preamble = Preamble::of(checkpoint_magic, body);
-  // Twice, because every message of the shard is found through it.
-  std::string contents;
-  contents.reserve(2 * (sizeof preamble + body.size()));
-  contents.append(bytes_of(preamble)).append(body).append(bytes_of(preamble)).append(body);
-  return io::replace_file(files, folder, checkpoint_file_name, contents);
+Result<CheckpointFiles> CheckpointFiles::open(io::FileSystem& files, const std::string& folder,
+                                              const Sizes& sizes) {
+  CheckpointFiles opened;
+  opened.folder_ = folder;
+  opened.spare_bytes_ = sizes.growth_bytes;
+  for (std::size_t copy = 0; copy < opened.copies_.size(); ++copy) {
+    auto file = files.open(fmt::format("{}/checkpoint-{}", folder, copy), io::FileMode::create);
+    WARREN_TRY(file);
+    opened.copies_[copy] = std::move(*file);
+  }
+  WARREN_TRY(files.sync_folder(folder));
+  return opened;
 }
 
-Result<std::optional<Checkpoint>> read_checkpoint(io::FileSystem& files,
-                                                  const std::string& folder) {
-  const std::string path = folder + "/" + checkpoint_file_name;
-  const auto contents = io::read_file(files, path);
-  WARREN_TRY(contents);
-  const std::size_t copy_bytes = contents->size() / 2;
-  if (copy_bytes < sizeof(Preamble)) return std::nullopt;
-  for (const std::size_t start : {std::size_t{0}, copy_bytes}) {
-    const std::string_view copy = std::string_view(*contents).substr(start, copy_bytes);
-    const std::string_view body = copy.substr(sizeof(Preamble));
-    Preamble preamble;
-    std::memcpy(&preamble, copy.data(), sizeof preamble);
-    if (!preamble.vouches_for(checkpoint_magic, body)) continue;
-    if (preamble.version > format_version) {
-      return Error{fmt::format(
-          "{} has storage format {}, but this Warren reads only up to {}: run a newer Warren", path,
-          preamble.version, format_version)};
+Result<std::optional<Checkpoint>> CheckpointFiles::read() {
+  for (std::size_t copy = 0; copy < copies_.size(); ++copy) {
+    const auto contents = read_whole(*copies_[copy]);
+    WARREN_TRY(contents);
+    const auto body = body_in(checkpoint_format, contents->view());
+    if (auto checkpoint = body ? decoded<Checkpoint>(*body) : std::nullopt) {
+      // A killed process may have left it in the page cache.
+      WARREN_TRY(copies_[copy]->sync());
+      trusted_ = copy;
+      return checkpoint;
     }
-    return decoded<Checkpoint>(body);
+    log::warning("{}/checkpoint-{} is damaged, or its writing was cut short", folder_, copy);
   }
   return std::nullopt;
+}
+
+Status CheckpointFiles::write(const Checkpoint& checkpoint) {
+  const std::string contents = enveloped(checkpoint_format, encoded(checkpoint));
+  for (const auto& copy : copies_) WARREN_TRY(make_room(*copy, contents.size()));
+  for (std::size_t count = 0; count < copies_.size(); ++count) {
+    const std::size_t other = 1 - trusted_;
+    WARREN_TRY(copies_[other]->write(0, contents));
+    WARREN_TRY(copies_[other]->sync());
+    trusted_ = other;
+  }
+  return {};
+}
+
+Status CheckpointFiles::make_room(io::File& file, std::uint64_t needed_bytes) const {
+  const auto size = file.size();
+  WARREN_TRY(size);
+  const std::uint64_t spare_bytes = needed_bytes + spare_bytes_;
+  if (*size >= needed_bytes + spare_bytes / 2) return {};
+  if (file.truncate(aligned_up(needed_bytes + spare_bytes)) || *size >= needed_bytes) return {};
+  return file.truncate(needed_bytes);
 }
 
 }  // namespace warren::storage

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,7 +18,7 @@ namespace warren::storage {
 struct LogImage {
   LogId id{};
   RecordNumber birth = 0;
-  bool damaged = false;
+  std::optional<Damage> damage;
   std::vector<IdRange> live;
   std::vector<IdRange> staged;
   Marks marks;
@@ -42,13 +44,30 @@ struct Checkpoint {
   FileNumber first_own_file = 0;
   std::map<FileNumber, std::uint64_t> file_bytes;
   std::vector<LogImage> logs;
+  // The store had been closed, so no later record was promised to anyone.
+  bool is_final = false;
 };
 
-inline constexpr const char* checkpoint_file_name = "checkpoint";
+// Two files with the same checkpoint, because every message of the shard is found through it. They
+// are overwritten one after the other and have space to spare, so that works on a full disk. Every
+// call blocks.
+class CheckpointFiles {
+ public:
+  // Creates the files that are missing, durably.
+  static Result<CheckpointFiles> open(io::FileSystem& files, const std::string& folder,
+                                      const Sizes& sizes);
+  // Empty if both are damaged.
+  Result<std::optional<Checkpoint>> read();
+  // Until this has succeeded, recovery may find this checkpoint or one before.
+  Status write(const Checkpoint& checkpoint);
 
-// Both block. Reading gives nothing if the file is damaged, and an error if its format is newer.
-Status write_checkpoint(io::FileSystem& files, const std::string& folder,
-                        const Checkpoint& checkpoint);
-Result<std::optional<Checkpoint>> read_checkpoint(io::FileSystem& files, const std::string& folder);
+ private:
+  Status make_room(io::File& file, std::uint64_t needed_bytes) const;
+
+  std::string folder_;
+  std::uint64_t spare_bytes_ = 0;
+  std::array<std::unique_ptr<io::File>, 2> copies_;
+  std::size_t trusted_ = 0;  // This copy is known to be whole, so it is overwritten last.
+};
 
 }  // namespace warren::storage

@@ -19,6 +19,7 @@ void Contents::admit(const Run& run, RecordNumber record, IdSet& into, IdSet& ot
 }
 
 void Contents::hold(Run run, RecordNumber record) {
+  if (run.batch.bytes.empty()) return;
   Memory& memory = residents_.memory();
   if (!memory.affords(run)) unpin(run);
   if (needs_record(run)) {
@@ -54,17 +55,22 @@ void Contents::install(IdSet live, Marks marks) {
   staged_.clear();
   transient_ = transient_.intersection(live_);
   marks_ = std::move(marks);
-  damaged_ = false;
+  damage_.reset();
   residents_.erase_if([this](IdRange ids) { return !first_kept(ids); });
   for (SpanMap& spans : spans_) spans.discount_all();
 }
 
 void Contents::lose(const IdSet& lost) {
+  if (!damage_) damage_.emplace();
+  damage_->lost_count += lost.intersection(live_).count();
   for (const IdRange& range : lost) {
     remove(range);
     unstage(range);
   }
-  damaged_ = true;
+}
+
+void Contents::doubt() {
+  damage_ = {.lost_count = damage_.value_or(Damage{}).lost_count, .may_lack_more = true};
 }
 
 std::vector<IdRange> Contents::recorded(const IdSet& ids) const {
@@ -77,7 +83,7 @@ std::vector<IdRange> Contents::recorded(const IdSet& ids) const {
 }
 
 LogImage Contents::image() const {
-  LogImage image{key_.id, birth_, damaged_, recorded(live_), recorded(staged_), marks_};
+  LogImage image{key_.id, birth_, damage_, recorded(live_), recorded(staged_), marks_};
   for (const auto& [first, entry] : spans(Tier::stored).entries()) {
     image.spans.push_back(entry.span);
   }
@@ -86,7 +92,7 @@ LogImage Contents::image() const {
 
 void Contents::restore(const LogImage& image) {
   birth_ = image.birth;
-  damaged_ = image.damaged;
+  damage_ = image.damage;
   live_ = IdSet(image.live);
   staged_ = IdSet(image.staged);
   marks_ = image.marks;

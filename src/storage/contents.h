@@ -30,7 +30,7 @@ class Contents {
 
   LogKey key() const { return key_; }
   bool durable() const { return durable_; }
-  bool damaged() const { return damaged_; }
+  const std::optional<Damage>& damage() const { return damage_; }
   const IdSet& live() const { return live_; }
   const IdSet& staged() const { return staged_; }
   const Marks& marks() const { return marks_; }
@@ -48,13 +48,16 @@ class Contents {
   void mark(const MarkKey& key, const std::string& value);
   void install(IdSet live, Marks marks);
   void lose(const IdSet& lost);
+  // Records were lost, and may have been this log's.
+  void doubt();
 
   LogImage image() const;
   // The live messages that have a record.
   std::vector<IdRange> recorded_live() const { return recorded(live_); }
   // Spans and residents are left to the caller.
   void restore(const LogImage& image);
-  // Makes the run resident without changing what is kept.
+  // Makes the run resident without changing what is kept. Recovery passes a damaged run without
+  // its bytes, which is then kept but nowhere to be found.
   void hold(Run run, RecordNumber record);
 
   std::optional<IdRange> first_kept(IdRange range) const;
@@ -93,7 +96,7 @@ class Contents {
 
   LogKey key_;
   bool durable_;
-  bool damaged_ = false;
+  std::optional<Damage> damage_;
   RecordNumber birth_ = 0;
   IdSet live_;
   IdSet staged_;

@@ -1,18 +1,28 @@
 #include "storage/format.h"
 
 #include "base/checksum.h"
-#include "io/disk.h"
+#include "io/trouble.h"
+#include "storage/sizes.h"
 
 namespace warren::storage {
 
-Preamble Preamble::of(Magic magic, std::string_view covered, std::uint32_t version) {
-  const std::uint32_t start =
-      warren::checksum(bytes_of(version), warren::checksum(bytes_of(magic)));
-  return {magic, version, warren::checksum(covered, start)};
+std::string enveloped(const io::FileFormat& format, std::string_view body) {
+  WARREN_CHECK(body.size() <= UINT32_MAX);
+  std::string bytes = io::preamble_of(format);
+  io::append_word(bytes, static_cast<std::uint32_t>(body.size()));
+  io::append_word(bytes, checksum(body));
+  return bytes += body;
 }
 
-bool Preamble::vouches_for(Magic expected, std::string_view covered) const {
-  return magic == expected && *this == of(magic, covered, version);
+std::optional<std::string_view> body_in(const io::FileFormat& format, std::string_view bytes) {
+  if (bytes.size() < envelope_bytes || !bytes.starts_with(format.magic) ||
+      !bytes.starts_with(io::preamble_of(format))) {
+    return std::nullopt;
+  }
+  const std::uint32_t size = io::word_at(bytes, io::preamble_bytes);
+  const std::uint32_t expected = io::word_at(bytes, io::preamble_bytes + io::word_bytes);
+  const std::string_view body = bytes.substr(envelope_bytes, size);
+  return body.size() == size && checksum(body) == expected ? std::optional(body) : std::nullopt;
 }
 
 RunHead RunHead::of(const Run& run) {
@@ -24,9 +34,13 @@ RunHead RunHead::of(const Run& run) {
           .expires_at = run.expires_at};
 }
 
+Run RunHead::with(Bytes packed) const {
+  return {first, {std::move(packed), count, body_bytes}, persistent, expires_at};
+}
+
 std::optional<Run> RunHead::take_run(Bytes& packed) const {
   if (count == 0 || packed_bytes > packed.size()) return std::nullopt;
-  Run run{first, {packed.slice(0, packed_bytes), count, body_bytes}, persistent, expires_at};
+  Run run = with(packed.slice(0, packed_bytes));
   packed.remove_prefix(packed_bytes);
   return run;
 }
@@ -35,6 +49,15 @@ Bytes allocate_aligned(std::size_t size) {
   const Bytes room = Bytes::allocate(size + io::direct_alignment_bytes);
   const auto address = reinterpret_cast<std::uintptr_t>(room.data());
   return room.slice(-address % io::direct_alignment_bytes, size);
+}
+
+Result<Bytes> read_whole(io::File& file, std::uint64_t bytes_max) {
+  const auto size = file.size();
+  WARREN_TRY(size);
+  Bytes bytes = allocate_aligned(aligned_up(std::min(*size, bytes_max)));
+  const auto read = io::read_around_damage(file, 0, {bytes.writable(), bytes.size()});
+  WARREN_TRY(read);
+  return bytes.slice(0, std::min<std::uint64_t>(*read, *size));
 }
 
 void unpin(Run& run) {

@@ -1,10 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include "io/disk.h"
+#include "io/preamble.h"
 #include "message/batch.h"
 
 // What the store's files have in common. docs/storage-format.md describes them all.
@@ -17,23 +19,11 @@ using RecordNumber = std::uint64_t;
 // Names one of a shard's message files.
 using FileNumber = std::uint64_t;
 
-// The first bytes of every file. This layout is the same in every version.
-struct Preamble {
-  using Magic = std::array<char, 8>;
-  Magic magic{};
-  std::uint32_t version = format_version;
-  std::uint32_t checksum = 0;  // Of the magic, the version and what `of` was given.
-
-  static Preamble of(Magic magic, std::string_view covered, std::uint32_t version = format_version);
-  bool vouches_for(Magic expected, std::string_view covered) const;
-  friend bool operator==(const Preamble&, const Preamble&) = default;
-};
-static_assert(sizeof(Preamble) == 16);
-
-template <class Plain>
-std::string_view bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
+// A preamble, the size and checksum of a body, and the body.
+inline constexpr std::size_t envelope_bytes = io::preamble_bytes + 2 * io::word_bytes;
+std::string enveloped(const io::FileFormat& format, std::string_view body);
+// Empty unless `bytes` starts with an intact envelope of this format.
+std::optional<std::string_view> body_in(const io::FileFormat& format, std::string_view bytes);
 
 // All of a run but its packed messages, which are stored after the heads.
 struct RunHead {
@@ -45,12 +35,15 @@ struct RunHead {
   WallMillis expires_at = 0;
 
   static RunHead of(const Run& run);
+  Run with(Bytes packed) const;
   // Takes the run's messages off the front of `packed`. Empty if there are too few bytes.
   std::optional<Run> take_run(Bytes& packed) const;
 };
 
 // Uninitialised, and fit for a direct file.
 Bytes allocate_aligned(std::size_t size);
+// From the start of a file, direct or not. Blocks that cannot be read come as zeros.
+Result<Bytes> read_whole(io::File& file, std::uint64_t bytes_max = UINT64_MAX);
 // Copies the run's bytes if they keep a much larger allocation alive.
 void unpin(Run& run);
 

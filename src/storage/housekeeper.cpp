@@ -7,53 +7,63 @@ constexpr Duration tidy_delay = 1s;
 constexpr Duration stale_age = 2s;
 // Loads wait behind a removal, and a purge may leave thousands of files.
 constexpr std::size_t removed_files_max = 16;
-// A log whose every record was lost is found damaged only once the node asks for it. Checkpoints
-// pass the doubt on for this long, in case the node stops again before it has.
-constexpr Duration doubt_duration = 60s;
 
 }  // namespace
 
 Housekeeper::Housekeeper(const io::Environment& environment, Inventory& inventory, Wal& wal,
-                         JobListener& listener)
-    : files_(environment.files),
+                         CheckpointFiles checkpoints, JobListener& listener)
+    : clock_(environment.clock),
+      files_(environment.files),
       worker_(environment.bulk_worker),
       inventory_(inventory),
       wal_(wal),
       listener_(listener),
+      checkpoints_(std::move(checkpoints)),
       checkpointed_at_(environment.clock.now()),
-      doubt_ends_at_(inventory.logs_in_doubt ? checkpointed_at_ + doubt_duration : never),
       tidy_when_idle_(!inventory.files.empty()) {}
 
 Instant Housekeeper::end_turn(Instant now) {
   if (std::exchange(garbage_, false)) tidy_at_ = std::min(tidy_at_, now + tidy_delay);
+  if (unwritten_checkpoint_ && wal_.is_stuck()) {
+    unwritten_checkpoint_.reset();
+    busy_ = false;
+  }
   watch_for_stale_runs(now);
   if (!busy_ && now >= tidy_at_) tidy(now);
   if (!busy_) start_job(now);
-  write_checkpoint_when_synced();
-  return busy_ ? never : std::min({tidy_at_, stale_at_, doubt_ends_at_});
+  // The checkpoint lists messages whose bytes are only in the write-ahead log.
+  if (unwritten_checkpoint_ && wal_.synced_end() >= unwritten_checkpoint_->tail.first_unapplied) {
+    write_checkpoint();
+  }
+  if (busy_) return never;
+  return std::min({tidy_at_, now < stale_at_ ? stale_at_ : never, evicting_.wake_at(now),
+                   checkpointing_.wake_at(now)});
 }
 
 void Housekeeper::start_job(Instant now) {
-  const Memory& memory = inventory_.memory;
-  if (wal_.retirement_is_due()) {
-    if (has_logged_below(wal_.oldest_segment_end())) {
-      evict(Shelf::logged, wal_.oldest_segment_end());
-    } else {
-      take_checkpoint(now);
-    }
-  } else if (memory.unfiled_bytes() > inventory_.sizes.evict_from_bytes) {
-    const bool mostly_logged = memory.bytes_on(Shelf::logged) > memory.bytes_on(Shelf::unlogged);
-    evict(mostly_logged ? Shelf::logged : Shelf::unlogged, 0,
-          memory.unfiled_bytes() - inventory_.sizes.evict_to_bytes);
-  } else if (now >= stale_at_) {
-    evict(Shelf::logged, stale_end_);
-  } else if (now >= doubt_ends_at_) {
-    doubt_ends_at_ = never;
-    inventory_.logs_in_doubt = false;
+  const std::optional<EvictionPlan> plan = due_eviction(now);
+  if (!plan) evicting_.succeed();
+  if (checkpoint_is_due(now) && may_checkpoint(now)) {
     take_checkpoint(now);
-  } else if (tidy_when_idle_ && !removing_) {
+  } else if (plan && evicting_.is_due(now)) {
+    evict(*plan);
+  } else if (tidy_when_idle_ && !is_removing_) {
     tidy(now);
   }
+}
+
+std::optional<Housekeeper::EvictionPlan> Housekeeper::due_eviction(Instant now) const {
+  const Memory& memory = inventory_.memory;
+  if (wal_.retirement_is_due() && has_logged_below(wal_.oldest_segment_end())) {
+    return EvictionPlan{.stamp_end = wal_.oldest_segment_end()};
+  }
+  if (memory.unfiled_bytes() > inventory_.sizes.evict_from_bytes) {
+    const bool mostly_logged = memory.bytes_on(Shelf::logged) > memory.bytes_on(Shelf::unlogged);
+    return EvictionPlan{.shelf = mostly_logged ? Shelf::logged : Shelf::unlogged,
+                        .bytes_min = memory.unfiled_bytes() - inventory_.sizes.evict_to_bytes};
+  }
+  if (now >= stale_at_) return EvictionPlan{.stamp_end = stale_end_};
+  return std::nullopt;
 }
 
 void Housekeeper::watch_for_stale_runs(Instant now) {
@@ -69,20 +79,22 @@ bool Housekeeper::has_logged_below(RecordNumber end) const {
   return !logged.empty() && logged.front().stamp < end;
 }
 
-void Housekeeper::evict(Shelf shelf, std::uint64_t stamp_end, std::uint64_t bytes_min) {
-  const auto job = std::make_shared<Eviction>(inventory_, shelf, stamp_end, bytes_min);
+void Housekeeper::evict(EvictionPlan plan) {
+  const auto job =
+      std::make_shared<Eviction>(inventory_, plan.shelf, plan.stamp_end, plan.bytes_min);
   busy_ = true;
-  submit([job, &files = files_] { return job->run(files); },
-         [this, job] {
-           busy_ = false;
-           job->finish(inventory_);
-           // Tidying gets a turn after each eviction, or constant load would starve it.
-           tidy_at_ = Instant::min();
-         });
+  submit(
+      evicting_, [job, &files = files_] { return job->run(files); },
+      [this, job](bool succeeded) {
+        busy_ = false;
+        if (!succeeded) return;
+        job->finish(inventory_);
+        // Tidying gets a turn after each eviction, or constant load would starve it.
+        tidy_at_ = Instant::min();
+      });
 }
 
 void Housekeeper::tidy(Instant now) {
-  tidy_at_ = never;
   const Survey survey(inventory_);
   std::vector<FileNumber> removable = survey.dead_files();
   const bool checkpoint_frees_files = 0 < std::erase_if(removable, [this](FileNumber number) {
@@ -91,12 +103,18 @@ void Housekeeper::tidy(Instant now) {
   const bool checkpoint_is_old = now >= checkpointed_at_ + tidy_delay;
   Compaction plan = survey.plan_compaction(Tier::stored);
   if (plan.empty()) plan = survey.plan_compaction(Tier::spilled);
-  tidy_when_idle_ = !removable.empty() || checkpoint_frees_files || !plan.empty();
 
-  if (!removable.empty() && !removing_) remove_files(std::move(removable));
-  if (checkpoint_frees_files && (plan.empty() || checkpoint_is_old)) {
+  const bool has_work = !removable.empty() || checkpoint_frees_files || !plan.empty();
+  const bool removes = !removable.empty() && removing_.is_due(now);
+  const bool checkpoints = checkpoint_frees_files && may_checkpoint(now);
+  const bool compacts = !plan.empty() && compacting_.is_due(now);
+  tidy_when_idle_ = removes || checkpoints || compacts;
+  tidy_at_ = has_work && !tidy_when_idle_ ? now + tidy_delay : never;
+
+  if (removes && !is_removing_) remove_files(std::move(removable));
+  if (checkpoints && (!compacts || checkpoint_is_old)) {
     take_checkpoint(now);
-  } else if (!plan.empty()) {
+  } else if (compacts) {
     compact(std::move(plan));
   }
 }
@@ -104,26 +122,45 @@ void Housekeeper::tidy(Instant now) {
 // Loads that still read these files are ahead in the worker's queue.
 void Housekeeper::remove_files(std::vector<FileNumber> numbers) {
   numbers.resize(std::min(numbers.size(), removed_files_max));
-  for (const FileNumber number : numbers) inventory_.files.erase(number);
-  removing_ = true;
+  is_removing_ = true;
   submit(
-      [numbers = std::move(numbers), folder = inventory_.folder, &files = files_]() -> Status {
+      removing_,
+      [numbers, folder = inventory_.folder, &files = files_]() -> Status {
         for (const FileNumber number : numbers) {
           WARREN_TRY(files.remove(message_file_path(folder, number)));
         }
         return {};
       },
-      [this] { removing_ = false; });
+      [this, numbers](bool succeeded) {
+        is_removing_ = false;
+        if (!succeeded) return;
+        for (const FileNumber number : numbers) inventory_.files.erase(number);
+      });
 }
 
 void Housekeeper::compact(Compaction plan) {
   const auto job = std::make_shared<Compaction>(std::move(plan));
   busy_ = true;
-  submit([job, &files = files_] { return job->run(files); },
-         [this, job] {
-           busy_ = false;
-           for (const Loss& loss : job->finish(inventory_)) listener_.on_lost(loss);
-         });
+  submit(
+      compacting_, [job, &files = files_] { return job->run(files); },
+      [this, job](bool succeeded) {
+        busy_ = false;
+        if (!succeeded) return;
+        for (const Loss& loss : job->finish(inventory_)) listener_.on_lost(loss);
+      });
+}
+
+bool Housekeeper::checkpoint_is_due(Instant now) const {
+  return !has_checkpointed() || checkpointing_.is_failing() ||
+         (wal_.retirement_is_due() && !has_logged_below(wal_.oldest_segment_end())) ||
+         (wal_.is_stuck() && wal_.has_due_records(now));
+}
+
+// A checkpoint stands in for records that cannot be written, unless live messages are among them.
+bool Housekeeper::may_checkpoint(Instant now) const {
+  const Memory::List& logged = inventory_.memory.on(Shelf::logged);
+  return checkpointing_.is_due(now) &&
+         (!wal_.is_stuck() || logged.empty() || logged.back().stamp < wal_.synced_end());
 }
 
 void Housekeeper::take_checkpoint(Instant now) {
@@ -134,32 +171,41 @@ void Housekeeper::take_checkpoint(Instant now) {
                              .first_segment = wal_.segment_of(first_unfiled),
                              .first_unfiled = first_unfiled,
                              .first_unapplied = wal_.next_record()}));
+  checkpoints_taken_ = checkpoints_requested_;
   checkpointed_at_ = now;
   busy_ = true;
+  if (wal_.is_stuck()) return write_checkpoint();
   wal_.hurry();
 }
 
-// The checkpoint lists messages whose bytes are only in the write-ahead log.
-void Housekeeper::write_checkpoint_when_synced() {
-  if (!unwritten_checkpoint_ || wal_.synced_end() < unwritten_checkpoint_->tail.first_unapplied) {
-    return;
-  }
+void Housekeeper::write_checkpoint() {
   const auto checkpoint = std::exchange(unwritten_checkpoint_, nullptr);
-  submit([checkpoint, folder = inventory_.folder,
-          &files = files_] { return write_checkpoint(files, folder, *checkpoint); },
-         [this, checkpoint] {
-           busy_ = false;
-           inventory_.note_written(*checkpoint);
-           wal_.retire_below(checkpoint->tail.first_segment);
-         });
+  inventory_.note_writing(*checkpoint);
+  submit(
+      checkpointing_, [this, checkpoint] { return checkpoints_.write(*checkpoint); },
+      [this, checkpoint](bool succeeded) {
+        busy_ = false;
+        if (!succeeded) return;
+        checkpoints_served_ = checkpoints_taken_;
+        inventory_.note_written(*checkpoint);
+        wal_.skip_below(checkpoint->tail.first_unapplied);
+        wal_.retire_below(checkpoint->tail.first_segment);
+      });
 }
 
-void Housekeeper::submit(std::function<Status()> work, std::function<void()> finish) {
+void Housekeeper::submit(io::Retry& retry, std::function<Status()> work,
+                         std::function<void(bool)> finish) {
   const auto outcome = std::make_shared<Status>();
   worker_.submit([outcome, work = std::move(work)] { *outcome = work(); },
-                 [this, outcome, finish = std::move(finish)] {
-                   if (!*outcome) return listener_.on_failed(outcome->error());
-                   finish();
+                 [this, &retry, outcome, finish = std::move(finish)] {
+                   if (*outcome) {
+                     retry.succeed();
+                   } else if (io::is_shortage(outcome->error())) {
+                     retry.fail(outcome->error(), clock_.now());
+                   } else {
+                     return listener_.on_failed(outcome->error());
+                   }
+                   finish(static_cast<bool>(*outcome));
                  });
 }
 

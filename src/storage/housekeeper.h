@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "io/actor.h"
 #include "storage/job_listener.h"
@@ -15,25 +16,40 @@ namespace warren::storage {
 class Housekeeper {
  public:
   Housekeeper(const io::Environment& environment, Inventory& inventory, Wal& wal,
-              JobListener& listener);
+              CheckpointFiles checkpoints, JobListener& listener);
 
   // Messages in files may have died.
   void note_garbage() { garbage_ = true; }
+  void request_checkpoint() { ++checkpoints_requested_; }
+  // A checkpoint that was taken after the last request is on disk.
+  bool has_checkpointed() const { return checkpoints_served_ == checkpoints_requested_; }
+  bool lacks_space() const { return evicting_.lacks_space() || checkpointing_.lacks_space(); }
   Instant end_turn(Instant now);
 
  private:
+  // As in Eviction's constructor.
+  struct EvictionPlan {
+    Shelf shelf = Shelf::logged;
+    std::uint64_t stamp_end = 0;
+    std::uint64_t bytes_min = 0;
+  };
+
   void start_job(Instant now);
-  void evict(Shelf shelf, std::uint64_t stamp_end, std::uint64_t bytes_min = 0);
+  std::optional<EvictionPlan> due_eviction(Instant now) const;
+  void evict(EvictionPlan plan);
   void watch_for_stale_runs(Instant now);
   bool has_logged_below(RecordNumber end) const;
   void tidy(Instant now);
   void remove_files(std::vector<FileNumber> numbers);
   void compact(Compaction plan);
+  bool checkpoint_is_due(Instant now) const;
+  bool may_checkpoint(Instant now) const;
   void take_checkpoint(Instant now);
-  void write_checkpoint_when_synced();
-  // Calls `finish` on the loop if `work` succeeds.
-  void submit(std::function<Status()> work, std::function<void()> finish);
+  void write_checkpoint();
+  // Then calls `finish` on the loop, with false if `work` met a shortage.
+  void submit(io::Retry& retry, std::function<Status()> work, std::function<void(bool)> finish);
 
+  io::Clock& clock_;
   io::FileSystem& files_;
   io::Worker& worker_;
   Inventory& inventory_;
@@ -41,10 +57,18 @@ class Housekeeper {
   JobListener& listener_;
 
   bool busy_ = false;
-  bool removing_ = false;  // Files are removed beside the one job.
+  bool is_removing_ = false;  // Files are removed beside the one job.
+  io::Retry evicting_;
+  io::Retry compacting_;
+  io::Retry checkpointing_;
+  io::Retry removing_;
+
+  CheckpointFiles checkpoints_;  // Only the worker touches it.
   std::shared_ptr<const Checkpoint> unwritten_checkpoint_;
   Instant checkpointed_at_;
-  Instant doubt_ends_at_;
+  std::uint64_t checkpoints_requested_ = 0;
+  std::uint64_t checkpoints_taken_ = 0;  // This and the next count requests too.
+  std::uint64_t checkpoints_served_ = 0;
 
   // At `stale_at_`, the runs of records below `stale_end_` are a backlog and leave memory.
   Instant stale_at_ = never;

@@ -26,6 +26,7 @@ void Inventory::add_files(const Written& written) {
 
 Checkpoint Inventory::checkpoint(const WalTail& tail) {
   Checkpoint checkpoint{tail, logs_in_doubt, first_own_file};
+  checkpoint.is_final = is_final;
   for (auto& [id, log] : logs) describe(log, checkpoint);
   return checkpoint;
 }
@@ -37,6 +38,10 @@ void Inventory::describe(Contents& log, Checkpoint& checkpoint) const {
   for (const Span& span : checkpoint.logs.back().spans) {
     checkpoint.file_bytes[span.extent.file] = files.at(span.extent.file).bytes;
   }
+}
+
+void Inventory::note_writing(const Checkpoint& checkpoint) {
+  for (const auto& [number, bytes] : checkpoint.file_bytes) files.at(number).in_checkpoint = true;
 }
 
 void Inventory::note_written(const Checkpoint& checkpoint) {

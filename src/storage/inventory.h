@@ -34,6 +34,8 @@ struct Inventory {
   Checkpoint checkpoint(const WalTail& tail);
   // Adds one log, and the files that it needs.
   void describe(Contents& log, Checkpoint& checkpoint) const;
+  // Call the first before the checkpoint is written, and the second once that has succeeded.
+  void note_writing(const Checkpoint& checkpoint);
   void note_written(const Checkpoint& checkpoint);
 
   const std::string folder;
@@ -46,6 +48,7 @@ struct Inventory {
   // As in Checkpoint.
   bool logs_in_doubt = false;
   FileNumber first_own_file = 0;
+  bool is_final = false;
 };
 
 }  // namespace warren::storage

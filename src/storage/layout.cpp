@@ -46,11 +46,28 @@ Result<std::vector<Layout>> list_layouts(io::FileSystem& files) {
   return layouts;
 }
 
+Status check_versions(io::FileSystem& files, const std::string& folder) {
+  const auto names = files.list(folder);
+  if (!names && io::trouble_of(names.error()) == io::Trouble::unreadable) return {};
+  WARREN_TRY(names);
+  for (const std::string& name : *names) {
+    const std::string path = fmt::format("{}/{}", folder, name);
+    const auto file = files.open(path, io::FileMode::existing);
+    // Recovery deals with such a file, if it is one of the store's.
+    if (!file && !io::is_shortage(file.error())) continue;
+    WARREN_TRY(file);
+    std::string start(io::preamble_bytes, '\0');
+    WARREN_TRY(io::read_around_damage(**file, 0, start));
+    WARREN_TRY(io::check_version(start, format_version, path));
+  }
+  return {};
+}
+
 // Copies the logs of an old layout into the draft, by their new shards.
 class Resharding {
  public:
-  Resharding(io::FileSystem& files, std::uint16_t shard_count)
-      : files_(files), checkpoints_(shard_count) {}
+  Resharding(io::FileSystem& files, std::uint16_t shard_count, const Sizes& sizes)
+      : files_(files), sizes_(sizes), checkpoints_(shard_count) {}
 
   Status run(const Layout& old) {
     for (std::size_t shard = 0; shard < checkpoints_.size(); ++shard) {
@@ -59,12 +76,14 @@ class Resharding {
     for (std::size_t shard = 0; shard < old.shard_count; ++shard) {
       auto recovered = recover(files_, shard_folder(old.folder(), shard), sizes_, 0);
       WARREN_TRY(recovered);
-      WARREN_TRY(distribute(*recovered->inventory, recovered->tail.first_unapplied));
+      if (recovered->inventory->memory.unfiled_bytes() > 0) {
+        return Error{"the disk has no space for a copy"};
+      }
+      WARREN_TRY(distribute(*recovered->inventory, recovered->start.next_record));
     }
     for (std::size_t shard = 0; shard < checkpoints_.size(); ++shard) {
-      const std::string folder = shard_folder(draft_folder, shard);
-      WARREN_TRY(SegmentWriter::open(files_, folder, sizes_));
-      WARREN_TRY(write_checkpoint(files_, folder, checkpoints_[shard]));
+      WARREN_TRY(
+          create_shard(files_, shard_folder(draft_folder, shard), sizes_, checkpoints_[shard]));
     }
     return {};
   }
@@ -107,10 +126,23 @@ class Resharding {
   }
 
   io::FileSystem& files_;
-  const Sizes sizes_{StoreOptions{}};
+  const Sizes sizes_;
   std::vector<Checkpoint> checkpoints_;
   FileNumber next_file_ = 0;
 };
+
+// The first layout is made from one without shards. So every shard has a checkpoint from the start,
+// and one that has none is damaged.
+Status make_draft(io::FileSystem& files, const Layout& old, std::uint16_t shard_count,
+                  const Sizes& sizes) {
+  if (old.shard_count == 0) return Resharding(files, shard_count, sizes).run(old);
+  log::info("copying the stored messages from {} shards to {}", old.shard_count, shard_count);
+  const Status copied = Resharding(files, shard_count, sizes).run(old);
+  if (copied) return {};
+  WARREN_TRY(files.remove(draft_folder));
+  return Error{fmt::format("cannot go from {0} shards to {1}: {2}; WARREN_SHARDS={0} needs no copy",
+                           old.shard_count, shard_count, copied.error().message)};
+}
 
 }  // namespace
 
@@ -119,23 +151,23 @@ bool has_layout(io::FileSystem& files) {
   return layouts && !layouts->empty();
 }
 
-Status prepare_layout(io::FileSystem& files, std::uint16_t shard_count) {
+Status prepare_layout(io::FileSystem& files, std::uint16_t shard_count, const Sizes& sizes) {
   WARREN_CHECK(shard_count > 0);
   WARREN_TRY(files.make_folder(store_folder));
   auto layouts = list_layouts(files);
   WARREN_TRY(layouts);
-  if (layouts->empty()) return files.make_folder(Layout{1, shard_count}.folder());
+  const Layout newest = layouts->empty() ? Layout{} : layouts->back();
+  for (std::size_t shard = 0; shard < newest.shard_count; ++shard) {
+    WARREN_TRY(check_versions(files, shard_folder(newest.folder(), shard)));
+  }
 
-  const Layout newest = layouts->back();
   WARREN_TRY(files.remove(draft_folder));
   if (newest.shard_count != shard_count) {
-    log::info("copying the stored messages from {} shards to {}", newest.shard_count, shard_count);
-    WARREN_TRY(Resharding(files, shard_count).run(newest));
+    WARREN_TRY(make_draft(files, newest, shard_count, sizes));
     layouts->push_back({newest.generation + 1, shard_count});
     WARREN_TRY(files.rename(draft_folder, layouts->back().folder()));
   }
   layouts->pop_back();
-  if (layouts->empty()) return {};
   WARREN_TRY(files.sync_folder(store_folder));
   for (const Layout& replaced : *layouts) WARREN_TRY(files.remove(replaced.folder()));
   return {};

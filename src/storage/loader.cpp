@@ -75,8 +75,11 @@ Instant Loader::end_turn(Instant now) {
   while (!awaited.empty() && awaited.front().stamp <= stamp_of(now)) {
     memory.reshelve(awaited.front(), Shelf::cached);
   }
-  while (!waiting_.empty() && try_to_start(waiting_.front())) waiting_.pop_front();
+  while (!waiting_.empty() && retry_.is_due(now) && try_to_start(waiting_.front())) {
+    waiting_.pop_front();
+  }
   trim();
+  if (!retry_.is_due(now)) return retry_.wake_at(now);
   if (awaited.empty() || waiting_.empty()) return never;
   return Instant(Duration(awaited.front().stamp));
 }
@@ -114,7 +117,12 @@ bool Loader::try_to_start(Start start) {
 
 void Loader::finish(Load& load) {
   loading_bytes_ -= load.bytes;
-  if (!load.outcome) return listener_.on_failed(load.outcome.error());
+  if (!load.outcome) {
+    if (!io::is_shortage(load.outcome.error())) return listener_.on_failed(load.outcome.error());
+    retry_.fail(load.outcome.error(), clock_.now());
+    return waiting_.push_back(load.start);
+  }
+  retry_.succeed();
   if (Contents* log = inventory_.find(load.start.first)) {
     IdSet not_found;
     not_found.add(load.found.searched);

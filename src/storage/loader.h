@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "io/actor.h"
+#include "io/trouble.h"
 #include "storage/job_listener.h"
 
 namespace warren::storage {
@@ -47,6 +48,7 @@ class Loader {
   std::map<Start, Request> requests_;  // Waiting or loading.
   std::deque<Start> waiting_;
   std::uint64_t loading_bytes_ = 0;
+  io::Retry retry_;
 };
 
 }  // namespace warren::storage

@@ -5,12 +5,13 @@
 
 #include "base/checksum.h"
 #include "base/codec.h"
+#include "io/trouble.h"
 #include "storage/ranges.h"
 
 namespace warren::storage {
 namespace {
 
-constexpr Preamble::Magic message_file_magic{'W', 'A', 'R', 'R', 'E', 'N', 'M', 'S'};
+constexpr io::FileFormat message_file_format{"WARRENMS", format_version};
 constexpr std::string_view message_file_suffix = ".messages";
 constexpr std::size_t write_buffer_bytes = 256 << 10;
 
@@ -20,7 +21,7 @@ class MessageFileWriter {
       : file_(std::move(file)),
         number_(number),
         block_bytes_(block_bytes),
-        buffer_(bytes_of(Preamble::of(message_file_magic, {}))) {}
+        buffer_(io::preamble_of(message_file_format)) {}
 
   Result<Extent> write_extent(std::vector<Run> runs) {
     std::sort(runs.begin(), runs.end(),
@@ -49,7 +50,7 @@ class MessageFileWriter {
   Result<std::uint64_t> finish(Tier tier) {
     WARREN_TRY(file_->write(written_bytes_, buffer_));
     if (tier == Tier::stored) WARREN_TRY(file_->sync());
-    return position() - sizeof(Preamble);
+    return position() - io::preamble_bytes;
   }
 
  private:
@@ -127,10 +128,31 @@ Status write_message_file(io::FileSystem& files, const Destination& destination,
   return {};
 }
 
+Status write_by_size(io::FileSystem& files, const Destination& destination, RunsByLog runs,
+                     Written& written) {
+  RunsByLog sharing;
+  while (!runs.empty()) {
+    auto log = runs.extract(runs.begin());
+    std::uint64_t size = 0;
+    for (const Run& run : log.mapped()) size += run.batch.bytes.size();
+    // The definitions hold password hashes, which must not linger in a queue's file.
+    if (size < destination.sizes.own_file_bytes && log.key() != definitions_log) {
+      sharing.insert(std::move(log));
+      continue;
+    }
+    RunsByLog alone;
+    alone.insert(std::move(log));
+    WARREN_TRY(write_message_file(files, destination, alone, written));
+  }
+  if (!sharing.empty()) WARREN_TRY(write_message_file(files, destination, sharing, written));
+  if (destination.tier == Tier::spilled || written.file_bytes.empty()) return {};
+  return files.sync_folder(destination.folder);
+}
+
 // Shorter than `size` if the file is.
 Result<Bytes> read_part(io::File& file, std::uint64_t position, std::uint64_t size) {
   Bytes bytes = Bytes::allocate(size);
-  const auto read = file.read(position, {bytes.writable(), size});
+  const auto read = io::read_around_damage(file, position, {bytes.writable(), size});
   WARREN_TRY(read);
   return bytes.slice(0, *read);
 }
@@ -166,33 +188,22 @@ std::optional<FileNumber> message_file_number(std::string_view name) {
 Result<Written> write_message_files(io::FileSystem& files, const Destination& destination,
                                     RunsByLog runs) {
   Written written;
-  RunsByLog sharing;
-  while (!runs.empty()) {
-    auto log = runs.extract(runs.begin());
-    std::uint64_t size = 0;
-    for (const Run& run : log.mapped()) size += run.batch.bytes.size();
-    if (size < destination.sizes.own_file_bytes) {
-      sharing.insert(std::move(log));
-      continue;
-    }
-    RunsByLog alone;
-    alone.insert(std::move(log));
-    WARREN_TRY(write_message_file(files, destination, alone, written));
+  const Status outcome = write_by_size(files, destination, std::move(runs), written);
+  if (outcome) return written;
+  if (!io::is_shortage(outcome.error())) return outcome.error();
+  // The space is wanted, and the numbers will be used again.
+  for (std::size_t index = 0; index <= written.file_bytes.size(); ++index) {
+    WARREN_TRY(files.remove(message_file_path(destination.folder, destination.first_file + index)));
   }
-  if (!sharing.empty()) {
-    WARREN_TRY(write_message_file(files, destination, sharing, written));
-  }
-  if (destination.tier == Tier::stored && !written.file_bytes.empty()) {
-    WARREN_TRY(files.sync_folder(destination.folder));
-  }
-  return written;
+  return outcome.error();
 }
 
 Result<ExtentReader> ExtentReader::open(io::FileSystem& files, const std::string& folder,
                                         const Extent& extent) {
   auto file = files.open(message_file_path(folder, extent.file), io::FileMode::existing);
-  WARREN_TRY(file);
   ExtentReader reader;
+  if (!file && io::trouble_of(file.error()) == io::Trouble::unreadable) return reader;
+  WARREN_TRY(file);
   reader.file_ = std::move(*file);
   for (const std::uint64_t copy : {0, 1}) {
     const std::uint64_t position = extent.index_position + copy * extent.index_bytes;

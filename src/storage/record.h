@@ -18,6 +18,7 @@ struct Record {
     install,  // Makes `ranges` the live set and `marks` the marks.
     lose,     // Removes `ranges` and marks the log damaged.
     erase,
+    doubt,  // Marks the log damaged, by the loss of records that may have been its own.
   };
 
   LogId log{};

@@ -3,68 +3,19 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/checksum.h"
+#include "io/trouble.h"
 
 namespace warren::storage {
 namespace {
 
-constexpr Preamble::Magic frame_magic{'W', 'A', 'R', 'R', 'E', 'N', 'W', 'L'};
-
-struct FrameHeader {
-  struct Fields {
-    // Drawn at each boot and never shown, so that neither an old frame nor a client's message that
-    // is shaped like a frame can pass for a new one.
-    std::uint64_t salt = 0;
-    std::uint64_t segment = 0;
-    RecordNumber first_record = 0;
-    std::uint64_t records_bytes = 0;
-    std::uint64_t packed_bytes = 0;
-    std::uint32_t record_count = 0;
-    std::uint32_t payload_checksum = 0;
-  };
-  Preamble preamble;
-  Fields fields;
-};
-static_assert(sizeof(FrameHeader) == 64);
-
-FrameHeader header_of(const Frame& frame, std::uint64_t salt, std::uint64_t segment) {
-  std::uint32_t sum = checksum(frame.records);
-  for (const Bytes& part : frame.packed) sum = checksum(part.view(), sum);
-  const FrameHeader::Fields fields{.salt = salt,
-                                   .segment = segment,
-                                   .first_record = frame.first_record,
-                                   .records_bytes = frame.records.size(),
-                                   .packed_bytes = frame.packed_bytes,
-                                   .record_count = frame.record_count,
-                                   .payload_checksum = sum};
-  return {Preamble::of(frame_magic, bytes_of(fields)), fields};
+std::string segment_path(const std::string& folder, std::uint64_t segment) {
+  return folder + "/" + segment_file_name(segment);
 }
 
-std::optional<FrameHeader::Fields> header_in(std::string_view bytes) {
-  FrameHeader header;
-  if (bytes.size() < sizeof header) return std::nullopt;
-  std::memcpy(&header, bytes.data(), sizeof header);
-  if (!header.preamble.vouches_for(frame_magic, bytes_of(header.fields))) return std::nullopt;
-  return header.fields;
-}
-
-FoundFrame frame_after(const FrameHeader::Fields& header, const Bytes& payload) {
-  FoundFrame frame{.first_record = header.first_record, .record_count = header.record_count};
-  const std::uint64_t size = header.records_bytes + header.packed_bytes;
-  frame.intact =
-      size <= payload.size() && checksum(payload.view().substr(0, size)) == header.payload_checksum;
-  if (frame.intact) {
-    frame.records = payload.view().substr(0, header.records_bytes);
-    frame.packed = payload.slice(header.records_bytes, header.packed_bytes);
-  }
-  return frame;
-}
-
-Result<Bytes> read_start(io::File& file, std::uint64_t size) {
-  Bytes bytes = allocate_aligned(aligned_up(size));
-  const auto read = file.read(0, {bytes.writable(), bytes.size()});
-  WARREN_TRY(read);
-  return bytes.slice(0, *read);
+Status resize_file(io::FileSystem& files, const std::string& path, std::uint64_t size) {
+  const auto file = files.open(path, io::FileMode::create);
+  WARREN_TRY(file);
+  return (*file)->truncate(size);
 }
 
 }  // namespace
@@ -73,15 +24,11 @@ std::string segment_file_name(std::uint64_t segment) {
   return "wal-" + std::to_string(segment % segment_file_count);
 }
 
-std::uint64_t Frame::bytes_on_disk() const {
-  return aligned_up(sizeof(FrameHeader) + bytes());
-}
-
 Result<SegmentWriter> SegmentWriter::open(io::FileSystem& files, const std::string& folder,
                                           const Sizes& sizes) {
   SegmentWriter writer(sizes);
   for (std::size_t index = 0; index < segment_file_count; ++index) {
-    auto file = files.open(folder + "/" + segment_file_name(index), io::FileMode::direct);
+    auto file = files.open(segment_path(folder, index), io::FileMode::direct);
     WARREN_TRY(file);
     const auto size = (*file)->size();
     WARREN_TRY(size);
@@ -91,30 +38,48 @@ Result<SegmentWriter> SegmentWriter::open(io::FileSystem& files, const std::stri
   return writer;
 }
 
-Status SegmentWriter::write(const Frame& frame, std::uint64_t salt, std::uint64_t segment,
-                            std::uint64_t position) {
-  SegmentFile& target = files_[segment % segment_file_count];
-  if (position == 0 && target.size > 2 * sizes_.segment_bytes) {
-    WARREN_TRY(target.file->truncate(sizes_.segment_bytes));
-    target.size = sizes_.segment_bytes;
-  }
+Status SegmentWriter::write(const Frame& frame, std::uint64_t salt, WalPlace place) {
+  SegmentFile& target = files_[place.segment % segment_file_count];
+  if (place.position == 0 && target.size > 2 * sizes_.segment_bytes) WARREN_TRY(resize(target));
   if (buffer_.empty()) buffer_ = allocate_aligned(4 * sizes_.growth_bytes);
-  buffer_position_ = position;
+  buffer_position_ = place.position;
+  buffered_bytes_ = 0;
+  WARREN_TRY(frame.lay_out(salt, place.segment,
+                           [&](std::string_view bytes) { return put(target, bytes); }));
 
-  WARREN_TRY(put(target, bytes_of(header_of(frame, salt, segment))));
-  WARREN_TRY(put(target, frame.records));
-  for (const Bytes& part : frame.packed) WARREN_TRY(put(target, part.view()));
-
-  // Growing a file makes its sync write metadata too, so a small frame grows it for many to come.
-  std::uint64_t end = position + frame.bytes_on_disk();
-  if (end > target.size && frame.bytes_on_disk() <= sizes_.growth_bytes) {
-    end = std::max(end, std::min(end + sizes_.growth_bytes, sizes_.segment_bytes));
+  // The first write to a block makes its sync write metadata too, so a small frame does that for
+  // many to come.
+  const std::uint64_t end = place.position + frame.bytes_on_disk();
+  const std::uint64_t reserved_end = target.size - target.size % io::direct_alignment_bytes;
+  if (end > target.written_end && end < reserved_end &&
+      frame.bytes_on_disk() <= sizes_.growth_bytes) {
+    const std::size_t zero_bytes = std::min(sizes_.growth_bytes, reserved_end - end);
+    std::memset(buffer_.writable() + buffered_bytes_, 0, zero_bytes);
+    buffered_bytes_ += zero_bytes;
   }
-  const std::size_t zero_bytes = end - buffer_position_ - buffered_bytes_;
-  std::memset(buffer_.writable() + buffered_bytes_, 0, zero_bytes);
-  buffered_bytes_ += zero_bytes;
   WARREN_TRY(flush(target));
   return target.file->sync();
+}
+
+Status SegmentWriter::reserve(WalPlace next) {
+  // A shard that hardly writes gets by with one file.
+  const std::uint64_t last = next.segment + (next.position > sizes_.growth_bytes ? 1 : 0);
+  for (std::uint64_t segment = next.segment; segment <= last; ++segment) {
+    SegmentFile& target = files_[segment % segment_file_count];
+    if (target.size < sizes_.segment_bytes) WARREN_TRY(resize(target));
+  }
+  return {};
+}
+
+Status SegmentWriter::sync_all() {
+  for (const SegmentFile& each : files_) WARREN_TRY(each.file->sync());
+  return {};
+}
+
+Status SegmentWriter::resize(SegmentFile& target) const {
+  WARREN_TRY(target.file->truncate(sizes_.segment_bytes));
+  target.size = sizes_.segment_bytes;
+  return {};
 }
 
 Status SegmentWriter::put(SegmentFile& target, std::string_view bytes) {
@@ -131,35 +96,33 @@ Status SegmentWriter::put(SegmentFile& target, std::string_view bytes) {
 Status SegmentWriter::flush(SegmentFile& target) {
   WARREN_TRY(target.file->write(buffer_position_, buffer_.view().substr(0, buffered_bytes_)));
   buffer_position_ += std::exchange(buffered_bytes_, 0);
+  target.written_end = std::max(target.written_end, buffer_position_);
   target.size = std::max(target.size, buffer_position_);
+  return {};
+}
+
+Status empty_segment_files(io::FileSystem& files, const std::string& folder, const Sizes& sizes) {
+  const std::string draft = segment_path(folder, 0) + ".new";
+  if (const Status made = resize_file(files, draft, sizes.segment_bytes); !made) {
+    return io::is_shortage(made.error()) ? files.remove(draft) : made;
+  }
+  WARREN_TRY(files.rename(draft, segment_path(folder, 0)));
+  for (std::size_t index = 1; index < segment_file_count; ++index) {
+    WARREN_TRY(resize_file(files, segment_path(folder, index), 0));
+  }
   return {};
 }
 
 Status read_segment(io::FileSystem& files, const std::string& folder, std::uint64_t salt,
                     std::uint64_t segment, const std::function<void(FoundFrame)>& visit) {
-  const auto belongs = [&](const FrameHeader::Fields& header) {
-    return header.salt == salt && header.segment == segment;
-  };
-  auto file = files.open(folder + "/" + segment_file_name(segment), io::FileMode::direct);
+  auto file = files.open(segment_path(folder, segment), io::FileMode::direct);
   WARREN_TRY(file);
-  const auto start = read_start(**file, sizeof(FrameHeader));
+  const auto start = read_whole(**file, io::direct_alignment_bytes);
   WARREN_TRY(start);
-  if (const auto first = header_in(start->view()); first && !belongs(*first)) return {};
-
-  const auto size = (*file)->size();
-  WARREN_TRY(size);
-  auto rest = read_start(**file, *size);
-  WARREN_TRY(rest);
-  // A bad frame does not end the search: one that follows it shows that it was not a torn tail.
-  while (!rest->empty()) {
-    std::uint64_t step = io::direct_alignment_bytes;
-    if (const auto header = header_in(rest->view()); header && belongs(*header)) {
-      visit(frame_after(*header,
-                        rest->slice(sizeof(FrameHeader), rest->size() - sizeof(FrameHeader))));
-      step = aligned_up(sizeof(FrameHeader) + header->records_bytes + header->packed_bytes);
-    }
-    rest->remove_prefix(std::min(step, rest->size()));
-  }
+  if (starts_with_other_segment(start->view(), salt, segment)) return {};
+  const auto contents = read_whole(**file);
+  WARREN_TRY(contents);
+  find_frames(*contents, salt, segment, visit);
   return {};
 }
 

@@ -5,10 +5,9 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "io/disk.h"
-#include "storage/format.h"
+#include "storage/frame.h"
 #include "storage/sizes.h"
 
 namespace warren::storage {
@@ -17,17 +16,9 @@ namespace warren::storage {
 inline constexpr std::size_t segment_file_count = 4;
 std::string segment_file_name(std::uint64_t segment);
 
-// What one write and sync adds to the write-ahead log. It survives a crash whole or not at all.
-struct Frame {
-  RecordNumber first_record = 0;
-  std::uint32_t record_count = 0;
-  std::string records;
-  std::vector<Bytes> packed;  // The messages of the records' runs.
-  std::uint64_t packed_bytes = 0;
-
-  std::uint64_t bytes() const { return records.size() + packed_bytes; }
-  // With its header and the padding that keeps the next frame out of its disk blocks.
-  std::uint64_t bytes_on_disk() const;
+struct WalPlace {
+  std::uint64_t segment = 0;
+  std::uint64_t position = 0;
 };
 
 // Writes frames. Every call blocks, and only one thread at a time may make them.
@@ -36,17 +27,21 @@ class SegmentWriter {
   // Creates the files that are missing, durably.
   static Result<SegmentWriter> open(io::FileSystem& files, const std::string& folder,
                                     const Sizes& sizes);
-  // Returns once the frame is synced.
-  Status write(const Frame& frame, std::uint64_t salt, std::uint64_t segment,
-               std::uint64_t position);
+  // Returns once the frame is synced. After a shortage, another may be written in its place.
+  Status write(const Frame& frame, std::uint64_t salt, WalPlace place);
+  // Has the disk set aside about a segment's space from `next` on, for when it is full.
+  Status reserve(WalPlace next);
+  Status sync_all();
 
  private:
   struct SegmentFile {
     std::unique_ptr<io::File> file;
     std::uint64_t size = 0;
+    std::uint64_t written_end = 0;  // In this boot.
   };
 
   explicit SegmentWriter(const Sizes& sizes) : sizes_(sizes) {}
+  Status resize(SegmentFile& target) const;
   Status put(SegmentFile& target, std::string_view bytes);
   Status flush(SegmentFile& target);
 
@@ -57,13 +52,8 @@ class SegmentWriter {
   std::uint64_t buffer_position_ = 0;
 };
 
-struct FoundFrame {
-  RecordNumber first_record = 0;
-  std::uint32_t record_count = 0;
-  bool intact = false;  // Otherwise only its header is.
-  std::string_view records;
-  Bytes packed;
-};
+// Rids the files of all that they hold, unless the disk is so full that their space might be lost.
+Status empty_segment_files(io::FileSystem& files, const std::string& folder, const Sizes& sizes);
 
 // Visits, in order, the frames of one segment that were written with this salt.
 Status read_segment(io::FileSystem& files, const std::string& folder, std::uint64_t salt,

@@ -27,6 +27,9 @@ struct Sizes {
   std::uint64_t evict_from_bytes = memory_bytes / 2;
   std::uint64_t evict_to_bytes = memory_bytes / 4;
   std::uint64_t hold_back_bytes = memory_bytes / 4 * 3;
+  // On a full disk they wait only from 128, because whoever needs a sync waits behind them, and
+  // may be about to free space. The disk alarm stops publishers long before.
+  std::uint64_t hold_back_when_full_bytes = memory_bytes * 2;
   // Up to 2 MiB of persistent runs may stay in memory however old they are.
   std::uint64_t stale_bytes = memory_bytes / 32;
   // For runs that are also in a message file: the remaining 16 MiB.

@@ -3,7 +3,6 @@
 #include <deque>
 #include <set>
 
-#include "base/log.h"
 #include "storage/housekeeper.h"
 #include "storage/layout.h"
 #include "storage/loader.h"
@@ -22,12 +21,12 @@ class ShardStore final : public Store, private JobListener {
       : clock_(environment.clock),
         listener_(listener),
         inventory_(std::move(recovered.inventory)),
-        logs_in_doubt_(inventory_->logs_in_doubt),
-        wal_(std::move(recovered.segments), environment.log_worker, inventory_->sizes,
-             recovered.tail.salt, recovered.tail.first_unapplied,
+        has_doubtful_tail_(recovered.has_doubtful_tail),
+        wal_(environment, std::move(recovered.segments), std::move(recovered.seal),
+             inventory_->sizes, std::move(recovered.start),
              [this](const Status& outcome) { on_written(outcome); }),
         loader_(environment, *inventory_, *this),
-        housekeeper_(environment, *inventory_, wal_, *this) {}
+        housekeeper_(environment, *inventory_, wal_, std::move(recovered.checkpoints), *this) {}
 
   std::vector<LogId> logs() const override {
     std::vector<LogId> ids;
@@ -40,7 +39,7 @@ class ShardStore final : public Store, private JobListener {
     Contents* contents = inventory_->find(id);
     if (contents == nullptr) {
       contents = &inventory_->create(id, durable);
-      if (durable && logs_in_doubt_ && !erased_in_doubt_.contains(id)) lose(*contents, {});
+      if (durable && has_logs_in_doubt() && !erased_in_doubt_.contains(id)) doubt(*contents);
     }
     return handles_.try_emplace(id, *this, *contents).first->second;
   }
@@ -49,14 +48,37 @@ class ShardStore final : public Store, private JobListener {
     Contents* contents = inventory_->find(id);
     if (contents == nullptr) return;
     if (contents->birth() != 0) append(*contents, Record::Kind::erase);
-    if (logs_in_doubt_ && contents->durable()) erased_in_doubt_.insert(id);
+    if (has_logs_in_doubt() && contents->durable()) erased_in_doubt_.insert(id);
     note_removals(*contents);
     handles_.erase(id);
     inventory_->logs.erase(id);
   }
 
+  std::optional<Damage> damage(LogId id) const override {
+    const Contents* contents = inventory_->find(id);
+    return contents != nullptr ? contents->damage() : std::nullopt;
+  }
+
+  bool has_logs_in_doubt() const override { return inventory_->logs_in_doubt; }
+
+  void end_doubt(const std::vector<LogId>& may_have_existed) override {
+    for (const LogId id : may_have_existed) log(id, true);
+    inventory_->logs_in_doubt = false;
+    erased_in_doubt_.clear();
+    housekeeper_.request_checkpoint();
+  }
+
+  bool has_doubtful_tail() const override { return has_doubtful_tail_; }
+  bool lacks_space() const override { return wal_.lacks_space() || housekeeper_.lacks_space(); }
+
   Ticket reached() const override { return reached_; }
   Ticket sync_all() override { return ticket_for({.sync = true}); }
+
+  Ticket close() override {
+    inventory_->is_final = true;
+    housekeeper_.request_checkpoint();
+    return enqueue({.checkpoint = true});
+  }
 
   Instant end_turn() override {
     const Instant now = clock_.now();
@@ -64,7 +86,7 @@ class ShardStore final : public Store, private JobListener {
     if (failed_) return never;
     const Instant loader_at = loader_.end_turn(now);
     const Instant housekeeper_at = housekeeper_.end_turn(now);
-    const Instant wal_at = wal_.end_turn(now);
+    const Instant wal_at = wal_.end_turn(now, lacks_space());
     return can_reach_next() ? now : std::min({loader_at, housekeeper_at, wal_at});
   }
 
@@ -76,7 +98,7 @@ class ShardStore final : public Store, private JobListener {
     const IdSet& live() const override { return contents_.live(); }
     const IdSet& staged() const override { return contents_.staged(); }
     const Marks& marks() const override { return contents_.marks(); }
-    bool damaged() const override { return contents_.damaged(); }
+    bool damaged() const override { return contents_.damage().has_value(); }
     Ticket apply(const Change& change) override { return store_.apply(contents_, change); }
     Ticket stage(const Run& run) override { return store_.stage(contents_, run); }
     void unstage(IdRange range) override {
@@ -101,6 +123,7 @@ class ShardStore final : public Store, private JobListener {
   struct Wait {
     RecordNumber synced_end = 0;
     bool room = false;
+    bool checkpoint = false;
   };
 
   Ticket apply(Contents& contents, const Change& change) {
@@ -155,6 +178,12 @@ class ShardStore final : public Store, private JobListener {
     wal_.hurry();
   }
 
+  void doubt(Contents& contents) {
+    contents.doubt();
+    append(contents, Record::Kind::doubt);
+    wal_.hurry();
+  }
+
   void note_removals(const Contents& contents) {
     if (contents.has_spans()) housekeeper_.note_garbage();
   }
@@ -180,18 +209,26 @@ class ShardStore final : public Store, private JobListener {
   }
 
   bool has_room() const {
-    return inventory_->memory.unfiled_bytes() <= inventory_->sizes.hold_back_bytes &&
-           !wal_.is_behind();
+    if (wal_.is_behind()) return false;
+    const std::uint64_t bytes = inventory_->memory.unfiled_bytes();
+    if (lacks_space()) return bytes <= inventory_->sizes.hold_back_when_full_bytes;
+    return bytes <= inventory_->sizes.hold_back_bytes && !wal_.is_out_of_segments();
   }
 
   bool is_over(const Wait& wait) const {
-    return !failed_ && wait.synced_end <= wal_.synced_end() && (!wait.room || has_room());
+    return !failed_ && wait.synced_end <= wal_.synced_end() && (!wait.room || has_room()) &&
+           (!wait.checkpoint || housekeeper_.has_checkpointed());
   }
 
   Ticket ticket_for(Needs needs) {
-    const Wait wait{needs.sync ? wal_.next_record() : 0, needs.room && !has_room()};
+    const RecordNumber end = inventory_->is_final ? UINT64_MAX : wal_.next_record();
+    const Wait wait{needs.sync ? end : 0, needs.room && !has_room()};
     if ((!needs.sync && !wait.room) || is_over(wait)) return {};
     if (needs.sync) wal_.hurry();
+    return enqueue(wait);
+  }
+
+  Ticket enqueue(Wait wait) {
     waits_.push_back(wait);
     return Ticket{raw(reached_) + waits_.size()};
   }
@@ -214,8 +251,6 @@ class ShardStore final : public Store, private JobListener {
   void on_lost(const Loss& loss) override {
     Contents* contents = inventory_->find(loss.log);
     if (contents == nullptr) return;
-    warren::log::error("{} messages of log {} in {} failed their checksum", loss.ids.count(),
-                       raw(loss.log.id), inventory_->folder);
     lose(*contents, loss.ids);
     listener_.on_damaged(loss.log.id, loss.ids);
   }
@@ -228,8 +263,7 @@ class ShardStore final : public Store, private JobListener {
   StoreListener& listener_;
   std::unique_ptr<Inventory> inventory_;
   std::map<LogId, Handle> handles_;
-  // Records were lost before this boot, so a durable log that seems new may not be.
-  const bool logs_in_doubt_;
+  const bool has_doubtful_tail_;
   std::set<LogId> erased_in_doubt_;
 
   Wal wal_;
@@ -251,8 +285,9 @@ bool Store::exists(io::FileSystem& files) {
   return has_layout(files);
 }
 
-Status Store::prepare(io::FileSystem& files, std::uint16_t shard_count) {
-  return prepare_layout(files, shard_count);
+Status Store::prepare(io::FileSystem& files, std::uint16_t shard_count,
+                      const StoreOptions& options) {
+  return prepare_layout(files, shard_count, Sizes(options));
 }
 
 Result<std::unique_ptr<Store>> Store::open(const io::Environment& environment, ShardIndex shard,

@@ -17,6 +17,12 @@ namespace warren::storage {
 // the zero ticket always has.
 enum class Ticket : std::uint64_t {};
 
+// What a log has lost to damage on this node's disk.
+struct Damage {
+  std::uint64_t lost_count = 0;  // Of live messages.
+  bool may_lack_more = false;    // Records were lost, and it is not known what they held.
+};
+
 // This node's copy of one log. Changes show at once; the tickets say when they are safe. After a
 // crash a durable log holds the result of some prefix of its changes, which includes every change
 // whose ticket was reached, less its transient and staged messages.
@@ -58,7 +64,7 @@ class StoreListener {
   // These messages failed their checksum. They are no longer live or staged, and the log is
   // damaged.
   virtual void on_damaged(LogId log, const IdSet& lost) = 0;
-  // A read, write or sync failed. No further ticket will be reached.
+  // A sync failed, or something else that waiting cannot cure. No further ticket will be reached.
   virtual void on_disk_failed(const Error& error) = 0;
 };
 
@@ -71,9 +77,10 @@ struct StoreOptions {
 // All the logs of one shard, over one write-ahead log. Lives on that shard.
 class Store {
  public:
-  // Call once per boot, before any `open`. If the node last ran with another number of shards, it
-  // copies each log to the shard that `shard_of` now gives it.
-  static Status prepare(io::FileSystem& files, std::uint16_t shard_count);
+  // Call once per boot, before any `open`. It refuses files of a newer format. If the node last ran
+  // with another number of shards, it copies each log to the shard that `shard_of` now gives it.
+  static Status prepare(io::FileSystem& files, std::uint16_t shard_count,
+                        const StoreOptions& options = {});
   // `prepare` has been called on this data folder, in some boot, and its work is still there.
   static bool exists(io::FileSystem& files);
   // Recovers the shard's logs. Blocks.
@@ -84,15 +91,32 @@ class Store {
   // The ids of all logs, recovered or made since, in order.
   virtual std::vector<LogId> logs() const = 0;
   // Finds the log, or makes an empty one at no cost in IO. It stays valid until `erase`. Nothing of
-  // a log that is not durable is ever recovered. `durable` matters only when the log is made. If
-  // records of unknown logs were lost before this boot, a durable log starts out damaged.
+  // a log that is not durable is ever recovered. `durable` matters only when the log is made. While
+  // the logs are in doubt, a durable one starts out damaged.
   virtual Log& log(LogId id, bool durable) = 0;
   // If there is such a log, deletes it and in time its files. The id may be used again.
   virtual void erase(LogId id) = 0;
 
+  // Empty unless there is such a log and it is damaged.
+  virtual std::optional<Damage> damage(LogId id) const = 0;
+  // Records have been lost, so a log that the store does not know may have existed.
+  virtual bool has_logs_in_doubt() const = 0;
+  // Ends that. Those of these durable logs that it does not know are made, and damaged.
+  virtual void end_doubt(const std::vector<LogId>& may_have_existed) = 0;
+  // Recovery dropped a last write that seemed cut short by a power cut. If it had been synced and
+  // then damaged, a log lacks what it promised to keep. So another copy is to be preferred.
+  virtual bool has_doubtful_tail() const = 0;
+
+  // The disk is full. Changes that add no message still go through, and free space. The others use
+  // up a reserve of about a segment; after that, tickets wait for space.
+  virtual bool lacks_space() const = 0;
+
   virtual Ticket reached() const = 0;
   // Reached when every change so far, to any durable log, is on disk.
   virtual Ticket sync_all() = 0;
+  // As `sync_all`, for a clean stop: no later ticket is reached. In return, recovery can tell
+  // exactly what any damage has taken.
+  virtual Ticket close() = 0;
   // Starts the turn's one write and sync, if one is needed and none is running. Changes that need
   // no sync go with the next that does, or after a few milliseconds. Returns when to call again.
   virtual Instant end_turn() = 0;

@@ -1,49 +1,64 @@
 #include "storage/wal.h"
 
-#include "base/codec.h"
-
 namespace warren::storage {
 namespace {
 
 // How long records that nobody waits for may gather.
 constexpr Duration unhurried_delay = 5ms;
+constexpr Duration thrifty_delay = 250ms;
+// How long after a frame its seal is synced.
+constexpr Duration seal_delay = 1s;
 
 }  // namespace
 
-Wal::Wal(SegmentWriter writer, io::Worker& worker, const Sizes& sizes, std::uint64_t salt,
-         RecordNumber next_record, std::function<void(const Status&)> on_written)
-    : worker_(worker),
+Wal::Wal(const io::Environment& environment, SegmentWriter writer, SealFile seal,
+         const Sizes& sizes, WalStart start, std::function<void(const Status&)> on_written)
+    : clock_(environment.clock),
+      worker_(environment.log_worker),
+      bulk_worker_(environment.bulk_worker),
       sizes_(sizes),
-      salt_(salt),
+      salt_(start.salt),
       on_written_(std::move(on_written)),
-      gathering_{.first_record = next_record},
-      synced_end_(next_record),
-      segments_{{0, next_record}},
-      writer_(std::move(writer)) {}
+      gathering_{.first_record = start.next_record},
+      synced_end_(start.next_record),
+      segments_(std::move(start.segments)),
+      position_(start.position),
+      writer_(std::move(writer)),
+      seal_(std::move(seal)) {
+  note_reserved(writer_.reserve(place()));
+}
 
 void Wal::append(const Record& record, std::span<Bytes> packed) {
-  Encoder encoder(gathering_.records);
-  encoder(record);
-  ++gathering_.record_count;
-  for (Bytes& part : packed) {
-    gathering_.packed_bytes += part.size();
-    gathering_.packed.push_back(std::move(part));
-  }
+  gathering_.append(record, packed);
   if (gathering_.bytes() > std::min(sizes_.growth_bytes, sizes_.evict_to_bytes)) hurry();
 }
 
-Instant Wal::end_turn(Instant now) {
-  if (gathering_.record_count == 0) return never;
-  write_at_ = std::min(write_at_, now + unhurried_delay);
+Instant Wal::end_turn(Instant now, bool is_thrifty) {
+  if (!gathering_.empty()) {
+    write_at_ = std::min(write_at_, now + (is_thrifty ? thrifty_delay : unhurried_delay));
+  }
+  if (!is_sealing_ && now >= seal_at_) start_sealing();
+  if (!busy_ && has_due_records(now) && writing_retry_.is_due(now)) start_write();
+  if (!busy_ && reserving_retry_.is_failing() && reserving_retry_.is_due(now)) start_reserving();
   if (busy_) return never;
-  if (!hurried_ && now < write_at_) return write_at_;
-  start_write();
-  return never;
+  return std::min({now < write_at_ ? write_at_ : never, is_sealing_ ? never : seal_at_,
+                   writing_retry_.wake_at(now), reserving_retry_.wake_at(now)});
 }
 
-bool Wal::is_behind() const {
-  return gathering_.bytes() > sizes_.evict_to_bytes ||
-         (segments_.size() == segment_file_count && position_ >= sizes_.segment_bytes);
+bool Wal::has_due_records(Instant now) const {
+  return !gathering_.empty() && (hurried_end_ > gathering_.first_record || now >= write_at_);
+}
+
+void Wal::skip_below(RecordNumber end) {
+  if (end <= synced_end_) return;
+  synced_end_ = end;
+  gathering_.drop_below(end);
+  write_at_ = never;
+  if (gathering_.empty()) writing_retry_.succeed();
+}
+
+bool Wal::is_out_of_segments() const {
+  return segments_.size() == segment_file_count && position_ >= sizes_.segment_bytes;
 }
 
 std::uint64_t Wal::segment_of(RecordNumber record) const {
@@ -65,24 +80,70 @@ void Wal::start_write() {
     position_ = 0;
   }
   writing_ = std::exchange(gathering_, {.first_record = next_record()});
-  hurried_ = false;
   write_at_ = never;
   busy_ = true;
+  const bool reserves = !reserving_retry_.is_failing();
   worker_.submit(
-      [this, segment = segments_.back().number, position = position_] {
-        outcome_ = writer_.write(writing_, salt_, segment, position);
-        writing_ = {};
+      [this, at = place(), size, reserves] {
+        outcome_ = write(at);
+        if (outcome_ && reserves) reserved_ = writer_.reserve({at.segment, at.position + size});
       },
-      [this] { finish_write(); });
+      [this, size, reserves] {
+        if (outcome_ && reserves) note_reserved(reserved_);
+        finish_write(size);
+      });
   position_ += size;
 }
 
-void Wal::finish_write() {
+Status Wal::write(WalPlace place) {
+  WARREN_TRY(writer_.write(writing_, salt_, place));
+  writing_ = {.first_record = writing_.end()};  // Its memory is freed here, off the loop.
+  return seal_.write({salt_, writing_.end()});
+}
+
+void Wal::finish_write(std::uint64_t size) {
+  if (!outcome_ && !io::is_shortage(outcome_.error())) return on_written_(outcome_);
+  busy_ = false;
   if (outcome_) {
-    busy_ = false;
-    synced_end_ = gathering_.first_record;
+    writing_retry_.succeed();
+    synced_end_ = std::max(synced_end_, writing_.end());
+    seal_at_ = std::min(seal_at_, clock_.now() + seal_delay);
+    return on_written_({});
   }
-  on_written_(outcome_);
+  position_ -= size;
+  writing_.drop_below(synced_end_);
+  writing_.append(std::move(gathering_));
+  gathering_ = std::exchange(writing_, {});
+  if (gathering_.empty()) return;
+  writing_retry_.fail(outcome_.error(), clock_.now());
+  write_at_ = clock_.now();
+}
+
+void Wal::start_reserving() {
+  busy_ = true;
+  worker_.submit([this, at = place()] { reserved_ = writer_.reserve(at); },
+                 [this] {
+                   busy_ = false;
+                   note_reserved(reserved_);
+                 });
+}
+
+// If more is wrong than a shortage, a write will say so.
+void Wal::note_reserved(const Status& reserved) {
+  if (reserved || !io::is_shortage(reserved.error())) return reserving_retry_.succeed();
+  reserving_retry_.fail(reserved.error(), clock_.now());
+}
+
+// On the bulk worker, so that no commit waits for it.
+void Wal::start_sealing() {
+  seal_at_ = never;
+  is_sealing_ = true;
+  const auto outcome = std::make_shared<Status>();
+  bulk_worker_.submit([this, outcome] { *outcome = seal_.sync(); },
+                      [this, outcome] {
+                        is_sealing_ = false;
+                        if (!*outcome) on_written_(*outcome);
+                      });
 }
 
 }  // namespace warren::storage

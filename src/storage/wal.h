@@ -6,32 +6,56 @@
 #include <span>
 
 #include "base/time.h"
-#include "storage/record.h"
+#include "io/actor.h"
+#include "io/trouble.h"
+#include "storage/seal.h"
 #include "storage/segment_files.h"
 
 namespace warren::storage {
+
+struct Segment {
+  std::uint64_t number = 0;
+  RecordNumber first_record = 0;
+};
+
+// Where a boot goes on writing.
+struct WalStart {
+  std::uint64_t salt = 0;
+  RecordNumber next_record = 1;
+  std::deque<Segment> segments{Segment{}};  // In use, oldest first.
+  std::uint64_t position = 0;               // Of the next frame, in the newest segment.
+};
 
 // A shard's write-ahead log, as its loop sees it: gathers records into a frame while the worker
 // writes the one before, and keeps track of which segments are in use.
 class Wal {
  public:
-  // `on_written` runs on the loop after each frame. After a failure nothing more is written.
-  Wal(SegmentWriter writer, io::Worker& worker, const Sizes& sizes, std::uint64_t salt,
-      RecordNumber next_record, std::function<void(const Status&)> on_written);
+  // `on_written` runs on the loop after each frame. It gets no shortage: that is waited out.
+  Wal(const io::Environment& environment, SegmentWriter writer, SealFile seal, const Sizes& sizes,
+      WalStart start, std::function<void(const Status&)> on_written);
 
   std::uint64_t salt() const { return salt_; }
-  RecordNumber next_record() const { return gathering_.first_record + gathering_.record_count; }
+  RecordNumber next_record() const { return gathering_.end(); }
   // Every record below this one is on disk.
   RecordNumber synced_end() const { return synced_end_; }
 
   // `packed` holds the messages of the record's runs, and is moved from.
   void append(const Record& record, std::span<Bytes> packed);
   // What has been appended is to be synced without delay.
-  void hurry() { hurried_ = gathering_.record_count > 0; }
-  Instant end_turn(Instant now);
+  void hurry() { hurried_end_ = next_record(); }
+  // With `is_thrifty`, records that nobody waits for gather longer, to spare the reserved space.
+  Instant end_turn(Instant now, bool is_thrifty);
 
-  // Whether writers should wait for the disk, or for a segment to retire.
-  bool is_behind() const;
+  // The last write failed, and will be tried again.
+  bool is_stuck() const { return writing_retry_.is_failing(); }
+  bool lacks_space() const { return writing_retry_.lacks_space() || reserving_retry_.is_failing(); }
+  bool has_due_records(Instant now) const;
+  // A checkpoint has put the records below `end` on disk, so they need no frame.
+  void skip_below(RecordNumber end);
+
+  // While either holds, writers should wait.
+  bool is_behind() const { return gathering_.bytes() > sizes_.evict_to_bytes; }
+  bool is_out_of_segments() const;
   // The oldest segment is due once a whole segment has been written after it. By then a queue that
   // flows has no use for what is in it.
   bool retirement_is_due() const { return segments_.size() > 2; }
@@ -42,31 +66,39 @@ class Wal {
   void retire_below(std::uint64_t segment);
 
  private:
-  struct Segment {
-    std::uint64_t number;
-    RecordNumber first_record;
-  };
-
+  WalPlace place() const { return {segments_.back().number, position_}; }
   void start_write();
-  void finish_write();
+  Status write(WalPlace place);
+  void finish_write(std::uint64_t size);
+  void start_reserving();
+  void note_reserved(const Status& reserved);
+  void start_sealing();
 
+  io::Clock& clock_;
   io::Worker& worker_;
+  io::Worker& bulk_worker_;
   const Sizes sizes_;
   const std::uint64_t salt_;
   std::function<void(const Status&)> on_written_;
 
   Frame gathering_;
-  bool hurried_ = false;
+  RecordNumber hurried_end_ = 0;
   Instant write_at_ = never;
   RecordNumber synced_end_;
-  std::deque<Segment> segments_;  // In use, oldest first.
-  std::uint64_t position_ = 0;    // Of the next frame, in the newest segment.
+  std::deque<Segment> segments_;
+  std::uint64_t position_;
+  io::Retry writing_retry_;
+  io::Retry reserving_retry_;
+  Instant seal_at_ = never;
+  bool is_sealing_ = false;
 
   bool busy_ = false;
-  // While `busy_`, these three belong to the worker.
+  // While `busy_`, these belong to the worker.
   SegmentWriter writer_;
+  SealFile seal_;
   Frame writing_;
   Status outcome_;
+  Status reserved_;
 };
 
 }  // namespace warren::storage

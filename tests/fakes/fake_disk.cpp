@@ -1,7 +1,11 @@
 #include "fakes/fake_disk.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdint>
+#include <set>
+
+#include "io/trouble.h"
 
 namespace warren::fakes {
 namespace {
@@ -20,7 +24,7 @@ std::string folder_of(const std::string& path) {
 }
 
 Error no_such_path(const std::string& path) {
-  return {path + ": No such file or directory"};
+  return io::disk_error(path, ENOENT);
 }
 
 template <class Names>
@@ -58,6 +62,7 @@ struct FakeDisk::Inode {
   std::string bytes;
   std::uint64_t synced_size = 0;
   std::vector<Replaced> replaced;
+  std::set<std::uint64_t> unreadable;
 
   void remember(std::uint64_t from, std::uint64_t to) {
     from -= from % sector_bytes;
@@ -69,7 +74,8 @@ struct FakeDisk::Inode {
 
   // Each sector is left as it was at some moment since the last sync.
   std::shared_ptr<Inode> after_power_cut(Random& random) const {
-    auto left = std::make_shared<Inode>(Inode{.is_folder = is_folder, .bytes = bytes});
+    auto left = std::make_shared<Inode>(
+        Inode{.is_folder = is_folder, .bytes = bytes, .unreadable = unreadable});
     CutFate fate(random);
     if (synced_size != bytes.size() && !fate.keeps()) left->bytes.resize(synced_size);
     for (auto old = replaced.rbegin(); old != replaced.rend(); ++old) {
@@ -98,6 +104,10 @@ class FakeDisk::OpenFile final : public io::File {
 
   Result<std::size_t> read(std::uint64_t position, std::span<char> into) override {
     check_alignment(position, {into.data(), into.size()});
+    const auto bad = inode_->unreadable.lower_bound(position);
+    if (bad != inode_->unreadable.end() && *bad < position + into.size()) {
+      return io::disk_error(path_, EIO);
+    }
     const std::size_t size = position < inode_->bytes.size()
                                  ? inode_->bytes.copy(into.data(), into.size(), position)
                                  : 0;
@@ -113,16 +123,20 @@ class FakeDisk::OpenFile final : public io::File {
       end += part.size();
     }
     if (end == position) return {};
-    WARREN_TRY(check_room(end));
+    if (disk_.failing_writes_) return io::disk_error(path_, ENOSPC);
+    Status room = check_room(end);
+    if (!room) end = inode_->bytes.size();
+    if (end <= position) return room;
     disk_.count_operation();
     ++disk_.counts_.writes;
     disk_.counts_.bytes_written += end - position;
     inode_->remember(position, end);
+    std::erase_if(inode_->unreadable, [&](std::uint64_t at) { return at >= position && at < end; });
     if (end > inode_->bytes.size()) inode_->bytes.resize(end);
     for (const std::string_view part : parts) {
-      position += part.copy(&inode_->bytes[position], part.size());
+      position += part.copy(&inode_->bytes[position], end - position);
     }
-    return {};
+    return room;
   }
 
   Status truncate(std::uint64_t size) override {
@@ -130,11 +144,12 @@ class FakeDisk::OpenFile final : public io::File {
     disk_.count_operation();
     if (size < inode_->bytes.size()) inode_->remember(size, inode_->bytes.size());
     inode_->bytes.resize(size);
+    inode_->unreadable.erase(inode_->unreadable.lower_bound(size), inode_->unreadable.end());
     return {};
   }
 
   Status sync() override {
-    if (disk_.failing_syncs_) return Error{path_ + ": Input/output error"};
+    if (disk_.failing_syncs_) return io::sync_error(path_, EIO);
     disk_.count_operation();
     ++disk_.counts_.syncs;
     inode_->replaced.clear();
@@ -151,7 +166,7 @@ class FakeDisk::OpenFile final : public io::File {
   Status check_room(std::uint64_t size) const {
     if (disk_.capacity_bytes_ && size > inode_->bytes.size() &&
         disk_.bytes_used() + size - inode_->bytes.size() > *disk_.capacity_bytes_) {
-      return Error{path_ + ": No space left on device"};
+      return io::disk_error(path_, ENOSPC);
     }
     return {};
   }
@@ -163,6 +178,7 @@ class FakeDisk::OpenFile final : public io::File {
 };
 
 Result<std::unique_ptr<io::File>> FakeDisk::open(const std::string& path, io::FileMode mode) {
+  WARREN_TRY(check_descriptors(path));
   const std::string name = plain_path(path);
   if (is_folder(name)) return Error{path + ": Is a directory"};
   if (!names_.contains(name)) {
@@ -174,6 +190,7 @@ Result<std::unique_ptr<io::File>> FakeDisk::open(const std::string& path, io::Fi
 }
 
 Result<std::vector<std::string>> FakeDisk::list(const std::string& folder) {
+  WARREN_TRY(check_descriptors(folder));
   const std::string name = plain_path(folder);
   if (!is_folder(name)) return no_such_path(folder);
   const std::string prefix = name.empty() ? "" : name + '/';
@@ -197,9 +214,10 @@ Status FakeDisk::make_folder(const std::string& folder) {
 }
 
 Status FakeDisk::sync_folder(const std::string& folder) {
+  WARREN_TRY(check_descriptors(folder));
   const std::string name = plain_path(folder);
   if (!is_folder(name)) return no_such_path(folder);
-  if (failing_syncs_) return Error{folder + ": Input/output error"};
+  if (failing_syncs_) return io::sync_error(folder, EIO);
   count_operation();
   ++counts_.syncs;
   settle_names(name);
@@ -251,6 +269,13 @@ bool FakeDisk::flip_byte(const std::string& path, std::uint64_t position) {
   return true;
 }
 
+bool FakeDisk::make_unreadable(const std::string& path, std::uint64_t position) {
+  const auto entry = names_.find(plain_path(path));
+  if (entry == names_.end() || position >= entry->second->bytes.size()) return false;
+  entry->second->unreadable.insert(position);
+  return true;
+}
+
 void FakeDisk::wipe() {
   after_cut_.emplace();
   power_cut();
@@ -274,6 +299,10 @@ void FakeDisk::count_operation() {
   if (!operations_left_ || (*operations_left_)-- > 0) return;
   operations_left_.reset();
   if (!after_cut_) after_cut_ = survivors();
+}
+
+Status FakeDisk::check_descriptors(const std::string& path) const {
+  return lacks_descriptors_ ? io::disk_error(path, EMFILE) : Status{};
 }
 
 bool FakeDisk::is_folder(const std::string& path) const {

@@ -37,11 +37,17 @@ class FakeDisk final : public io::FileSystem {
   // False from that moment on: a node's later words must not be believed.
   bool powered() const { return !after_cut_; }
 
-  // Writes that would take `bytes_used` beyond this fail.
+  // A file cannot grow so that `bytes_used` is beyond this. A write that fails may be partly done.
   void set_capacity(std::uint64_t bytes) { capacity_bytes_ = bytes; }
+  // No write succeeds at all, as on a full file system that never overwrites a block.
+  void fail_writes(bool failing) { failing_writes_ = failing; }
+  // Every call that needs a new descriptor fails.
+  void exhaust_descriptors(bool exhausted) { lacks_descriptors_ = exhausted; }
   void fail_syncs(bool failing) { failing_syncs_ = failing; }
   // Changes a byte for good. False if the file or the position does not exist.
   bool flip_byte(const std::string& path, std::uint64_t position);
+  // Reads that touch this byte fail, until it is overwritten. False as above.
+  bool make_unreadable(const std::string& path, std::uint64_t position);
   // Empties the disk, and restores the power.
   void wipe();
 
@@ -70,6 +76,7 @@ class FakeDisk final : public io::FileSystem {
   };
 
   void count_operation();
+  Status check_descriptors(const std::string& path) const;
   bool is_folder(const std::string& path) const;
   Names with_contents(const std::string& path) const;
   void change_names(const std::string& folder, Names names);
@@ -83,6 +90,8 @@ class FakeDisk final : public io::FileSystem {
   std::optional<std::uint64_t> operations_left_;
   std::optional<Names> after_cut_;
   std::optional<std::uint64_t> capacity_bytes_;
+  bool failing_writes_ = false;
+  bool lacks_descriptors_ = false;
   bool failing_syncs_ = false;
   Counts counts_;
 };

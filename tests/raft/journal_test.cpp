@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "fakes/fake_disk.h"
+#include "io/preamble.h"
+#include "io/trouble.h"
 
 namespace warren::raft {
 namespace {
@@ -49,7 +51,7 @@ TEST_F(RaftJournal, PowerCutLeavesAWriteWholeOrAbsent) {
     reset(seed);
     append(700);
     const Stored before = stored;
-    disk->fail_power_after(seed % 7);
+    disk->fail_power_after(seed % 9);
     append(2000);
     disk->power_cut();
     const auto after = journal().recover();
@@ -60,23 +62,61 @@ TEST_F(RaftJournal, PowerCutLeavesAWriteWholeOrAbsent) {
   }
 }
 
-TEST_F(RaftJournal, DamageToAnyByteBeforeTheLastRecordIsReported) {
+TEST_F(RaftJournal, DamageToAnyByteIsReportedOrHarmless) {
   append(10);
-  const std::size_t size = io::read_file(*disk, journal_path)->size();
   append(10);
-  for (std::size_t position = 0; position < size; ++position) {
+  const std::size_t records_end = io::read_file(*disk, journal_path)->rfind('x') + 1;
+  for (std::size_t position = 0; position < records_end + 100; ++position) {
     disk->flip_byte(journal_path, position);
     const auto read = journal().read();
-    ASSERT_FALSE(read) << position;
-    EXPECT_TRUE(read.error().message.starts_with(journal_path));
+    if (position < records_end) {
+      ASSERT_TRUE(!read && read.error().message.starts_with("raft/journal is damaged")) << position;
+    } else {
+      ASSERT_TRUE(read && *read == stored) << position;
+    }
     disk->flip_byte(journal_path, position);
   }
 }
 
-TEST_F(RaftJournal, OtherFormatVersionIsNamed) {
-  disk->flip_byte(journal_path, 8);
-  EXPECT_EQ(journal().read().error().message,
-            "raft/journal has format version 254, and this Warren reads version 1");
+TEST_F(RaftJournal, AFileThatIsCutShortIsReported) {
+  const std::size_t size = io::read_file(*disk, journal_path)->find_last_not_of('\0') + 1;
+  append(10);
+  ASSERT_TRUE((*disk->open(journal_path, io::FileMode::existing))->truncate(size));
+  EXPECT_FALSE(journal().read());
+}
+
+TEST_F(RaftJournal, ItGrowsBeyondItsRoom) {
+  for (int count = 0; count < 20; ++count) append(5000);
+  disk->power_cut();
+  EXPECT_EQ(*journal().read(), stored);
+}
+
+TEST_F(RaftJournal, ItIsAppendedToAndReplacedOnAFullDisk) {
+  for (int round = 0; round < 3; ++round) {
+    disk->set_capacity(disk->bytes_used());
+    append(1000);
+    ASSERT_TRUE(journal().write(stored));
+  }
+  disk->power_cut();
+  EXPECT_EQ(*journal().read(), stored);
+}
+
+TEST_F(RaftJournal, AWriteThatMetAShortageCanBeRepeated) {
+  Journal opened = journal();
+  ASSERT_TRUE(opened.recover());
+  const Amendment amendment{{Term{1}}, 2, {{Term{1}, std::string(100'000, 'x')}}};
+  disk->set_capacity(disk->bytes_used());
+  const Status written = opened.write(amendment);
+  ASSERT_TRUE(!written && io::is_shortage(written.error()));
+  EXPECT_EQ(*journal().read(), stored);
+  disk->set_capacity(UINT64_MAX);
+  ASSERT_TRUE(opened.write(amendment) && amend(stored, amendment));
+  EXPECT_EQ(*journal().read(), stored);
+}
+
+TEST_F(RaftJournal, ANewerFormatIsNamed) {
+  ASSERT_TRUE(io::replace_file(*disk, "raft", "journal", io::preamble_of({"WRN-RAFT", 2})));
+  EXPECT_TRUE(journal().read().error().message.starts_with("raft/journal has format version 2,"));
 }
 
 }  // namespace

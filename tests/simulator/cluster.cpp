@@ -114,7 +114,7 @@ Status Cluster::open_actors(Machine machine) {
   node.self = node.controller->self();
   world_.install(machine, control_shard, std::move(*controller));
 
-  WARREN_TRY(storage::Store::prepare(world_.disk(machine), node.shard_count));
+  WARREN_TRY(storage::Store::prepare(world_.disk(machine), node.shard_count, options_.store));
   for (ShardIndex index{}; raw(index) < node.shard_count; index = successor(index)) {
     auto shard = shard::Shard::open(
         world_.environment(machine, index),

@@ -83,7 +83,7 @@ TEST(StoreBacklog, ManyQueuesShareFilesAndSyncs) {
   rig.run_for(10ms);
   EXPECT_FALSE(rig.paths_with(".messages").empty());
   EXPECT_LT(rig.disk.counts().syncs - syncs_before, queues / 10);
-  EXPECT_EQ(rig.disk.counts().open_files, 4);
+  EXPECT_EQ(rig.disk.counts().open_files, 7);  // The segments, the checkpoints and the seal.
 }
 
 TEST(StoreBacklog, ATrickleIsMergedIntoFewFiles) {

@@ -14,37 +14,90 @@ void damage_message(Rig& rig, std::string_view name, std::uint64_t number) {
   ASSERT_TRUE(found);
 }
 
-std::string checkpoint_path(Rig& rig) {
-  return rig.paths_with("checkpoint").at(0);
+// Both copies of the frame's header and table go with it.
+void destroy_frame(Rig& rig, std::uint64_t index) {
+  const auto file = rig.disk.open(rig.paths_with("wal-0").at(0), io::FileMode::existing);
+  const std::string zeros(io::direct_alignment_bytes, '\0');
+  ASSERT_TRUE((*file)->write(index * zeros.size(), zeros) && (*file)->sync());
 }
 
-TEST(StoreDamage, ATornTailIsNormal) {
+TEST(StoreDamage, ATornTailIsNoDamageButLeavesADoubt) {
+  std::uint64_t torn_count = 0;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Rig rig(Rig::small, seed);
+    publish(rig, orders, 0, 20);
+    rig.disk.fail_power_after(1);
+    publish(rig, orders, 20, 30, 30);
+    rig.cut_power_and_boot();
+    EXPECT_FALSE(rig.log(orders).damaged());
+    const auto bodies = rig.bodies(orders);
+    EXPECT_TRUE(bodies == numbered(0, 20) ||
+                (bodies == numbered(0, 50) && !rig.store().has_doubtful_tail()));
+    torn_count += rig.store().has_doubtful_tail() ? 1 : 0;
+  }
+  EXPECT_GT(torn_count, 0);
+}
+
+TEST(StoreDamage, ABadRunInTheLastFrameIsCountedAfterAKill) {
   Rig rig;
+  publish(rig, invoices, 100, 10);
   publish(rig, orders, 0, 30);
   damage_message(rig, "wal-", 25);
-  rig.cut_power_and_boot();
-  EXPECT_FALSE(rig.log(orders).damaged());
+  ASSERT_TRUE(rig.boot());
+  EXPECT_EQ(rig.store().damage(orders).value_or(Damage{}).lost_count, 10);
   EXPECT_EQ(rig.bodies(orders), numbered(0, 20));
+  EXPECT_FALSE(rig.log(invoices).damaged());
 }
 
-TEST(StoreDamage, ABadFrameBeforeTheTailPutsEveryDurableLogInDoubt) {
+TEST(StoreDamage, ABadRunInTheLastFrameIsAtLeastDoubtedAfterAPowerCut) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Rig rig(Rig::small, seed);
+    publish(rig, orders, 0, 30);
+    damage_message(rig, "wal-", 25);
+    rig.cut_power_and_boot();
+    EXPECT_TRUE(rig.log(orders).damaged() || rig.store().has_doubtful_tail());
+  }
+}
+
+TEST(StoreDamage, ABadRunThatHasBeenConsumedIsNoLoss) {
+  Rig rig;
+  publish(rig, orders, 0, 20);
+  settle(rig, orders, 0, 10);
+  rig.run_for(10ms);
+  damage_message(rig, "wal-", 5);
+  rig.cut_power_and_boot();
+  EXPECT_FALSE(rig.log(orders).damaged());
+}
+
+TEST(StoreDamage, ALostFramePutsEveryDurableLogInDoubtUntilTheNodeHasListedThem) {
   Rig rig;
   publish(rig, orders, 0, 10);
   publish(rig, invoices, 100, 10);
   publish(rig, orders, 10, 10);
-  damage_message(rig, "wal-", 105);
+  destroy_frame(rig, 1);
   rig.cut_power_and_boot();
   EXPECT_TRUE(rig.log(orders).damaged());
   EXPECT_EQ(rig.bodies(orders), numbered(0, 20));
-  EXPECT_FALSE(rig.store().log(LogId{9}, false).damaged());
+  EXPECT_FALSE(rig.store().log(LogId{8}, false).damaged());
 
+  rig.run_for(1h);
   rig.cut_power_and_boot();
-  EXPECT_TRUE(rig.log(invoices).damaged());
-  rig.run_for(2min);
+  ASSERT_TRUE(rig.store().has_logs_in_doubt());
+  rig.store().end_doubt({orders, invoices});
+  EXPECT_FALSE(rig.log(LogId{9}).damaged());
+  rig.run_jobs();
   rig.cut_power_and_boot();
   EXPECT_TRUE(rig.log(orders).damaged());
   EXPECT_TRUE(rig.log(invoices).damaged());
   EXPECT_FALSE(rig.log(LogId{9}).damaged());
+}
+
+TEST(StoreDamage, AMissingShardFolderPutsEveryDurableLogInDoubt) {
+  Rig rig;
+  publish(rig, orders, 0, 10);
+  ASSERT_TRUE(rig.disk.remove("store/1-1-shards/0"));
+  ASSERT_TRUE(rig.boot());
+  EXPECT_TRUE(rig.log(orders).damaged());
 }
 
 TEST(StoreDamage, AMissingSegmentPutsEveryDurableLogInDoubt) {
@@ -61,7 +114,7 @@ TEST(StoreDamage, AnErasedLogStaysOutOfItsSuccessorEvenIfTheErasureIsLost) {
   rig.store().erase(orders);
   publish(rig, orders, 100, 10);
   publish(rig, orders, 110, 10);
-  damage_message(rig, "wal-", 105);
+  destroy_frame(rig, 1);
   rig.cut_power_and_boot();
   EXPECT_EQ(rig.bodies(orders), numbered(110, 10));
 }
@@ -114,10 +167,30 @@ TEST(StoreDamage, AMissingMessageFileDamagesOnlyItsLog) {
   EXPECT_FALSE(rig.log(invoices).damaged());
 }
 
+TEST(StoreDamage, AMessageFileThatIsCutShortIsFoundAtBoot) {
+  Rig rig;
+  publish(rig, orders, 0, 2000);
+  const std::string path = rig.paths_with("/0.messages").at(0);
+  ASSERT_TRUE((*rig.disk.open(path, io::FileMode::existing))->truncate(1000));
+  ASSERT_TRUE(rig.boot());
+  EXPECT_TRUE(rig.log(orders).damaged());
+}
+
+TEST(StoreDamage, AMessageFileThatVanishesOrCannotBeReadIsDamageToARunningStore) {
+  Rig rig;
+  publish(rig, orders, 0, 2000);
+  ASSERT_TRUE(rig.disk.remove(rig.paths_with("/1.messages").at(0)));
+  ASSERT_TRUE(rig.disk.make_unreadable(rig.paths_with("/3.messages").at(0), 100));
+  const std::size_t count = rig.bodies(orders).size();
+  EXPECT_LT(count, 2000);
+  EXPECT_EQ(rig.store().damage(orders).value_or(Damage{}).lost_count, 2000 - count);
+  EXPECT_EQ(rig.shard().failure, "");
+}
+
 TEST(StoreDamage, OneCopyOfTheCheckpointIsEnough) {
   Rig rig;
   publish(rig, orders, 0, 2000);
-  rig.disk.flip_byte(checkpoint_path(rig), 30);
+  rig.disk.flip_byte(rig.paths_with("checkpoint").at(0), 30);
   rig.cut_power_and_boot();
   EXPECT_FALSE(rig.log(orders).damaged());
   EXPECT_EQ(rig.bodies(orders), numbered(0, 2000));
@@ -127,7 +200,7 @@ TEST(StoreDamage, WithoutACheckpointTheMessageFilesAreLeftAlone) {
   Rig rig;
   publish(rig, orders, 0, 2000);
   const auto files = rig.paths_with(".messages");
-  ASSERT_TRUE(rig.disk.remove(checkpoint_path(rig)));
+  for (const std::string& path : rig.paths_with("checkpoint")) ASSERT_TRUE(rig.disk.remove(path));
   for (int boot = 0; boot < 2; ++boot) {
     ASSERT_TRUE(rig.boot());
     rig.run_for(5s);
@@ -137,33 +210,19 @@ TEST(StoreDamage, WithoutACheckpointTheMessageFilesAreLeftAlone) {
   }
 }
 
-TEST(StoreDamage, ANewerFormatIsRefusedByName) {
-  Rig rig;
-  const std::string path = checkpoint_path(rig);
-  const std::string copy(bytes_of(Preamble::of({'W', 'A', 'R', 'R', 'E', 'N', 'C', 'P'}, {}, 2)));
-  ASSERT_TRUE(io::replace_file(rig.disk, ".", path, copy + copy));
-  const Status booted = rig.boot();
-  ASSERT_FALSE(booted);
-  EXPECT_NE(booted.error().message.find(path + " has storage format 2"), std::string::npos);
-}
-
-TEST(StoreDamage, NoFlippedByteChangesOrSilentlyDropsAMessage) {
-  const auto all = numbered(0, 400);
-  for (std::uint64_t seed = 0; seed < 60; ++seed) {
-    SCOPED_TRACE(seed);
-    Rig rig({.memory_bytes_max = 64 << 10, .segment_bytes = 16 << 10});
-    publish(rig, orders, 0, all.size(), 25);
-    // The last frame may always be taken for a torn one.
-    publish(rig, invoices, 0, 1, 1);
-    Random random(seed);
-    const auto paths = rig.disk.paths();
-    const std::string& path = paths[random.below(paths.size())];
-    rig.disk.flip_byte(path, random.below(file_bytes(rig, path) + 1));
-    rig.cut_power_and_boot();
-
-    const auto bodies = rig.bodies(orders);
-    for (const std::string& body : bodies) ASSERT_EQ(body, all.at(std::stoul(body)));
-    EXPECT_TRUE(bodies == all || rig.log(orders).damaged());
+TEST(StoreDamage, ANewerFormatOfAnyFileIsRefusedByNameBeforeAnyWrite) {
+  for (const char* kind : {"checkpoint-0", "checkpoint-1", "seal", "wal-1", ".messages"}) {
+    Rig rig;
+    ASSERT_TRUE(rig.boot(2));
+    publish(rig, orders, 0, 1000);
+    const std::string path = rig.paths_with(kind).back();
+    const auto file = rig.disk.open(path, io::FileMode::existing);
+    ASSERT_TRUE((*file)->write(0, io::preamble_of({"WARRENXX", format_version + 1})));
+    const std::uint64_t writes = rig.disk.counts().writes;
+    const Status booted = rig.boot(3);
+    ASSERT_FALSE(booted);
+    EXPECT_TRUE(booted.error().message.starts_with(path + " has format version 2"));
+    EXPECT_EQ(rig.disk.counts().writes, writes);
   }
 }
 

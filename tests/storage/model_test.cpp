@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
+#include "fakes/seeds.h"
 #include "storage/rig.h"
 
 namespace warren::storage {
@@ -73,6 +72,7 @@ class ModelRun {
       const std::uint64_t steps = random_.below(500);
       if (random_.one_in(2)) rig_.disk.fail_power_after(random_.below(steps + 1));
       for (std::uint64_t step = 0; step < steps && rig_.disk.powered(); ++step) act();
+      end_shortage();
       if (random_.one_in(2)) check_contents();
       crash();
       check_recovered();
@@ -99,8 +99,23 @@ class ModelRun {
     if (choice < 87) return erase(id);
     if (choice < 89) return note_ticket(id, rig_.store(id).sync_all());
     if (choice < 115) return read(id);
+    if (choice < 118 && has_shortages_) return change_shortage();
     step_shard(rig_.shard(id));
     note_reached();
+  }
+
+  void change_shortage() {
+    end_shortage();
+    const std::uint64_t choice = random_.below(8);
+    if (choice < 4) rig_.disk.set_capacity(rig_.disk.bytes_used() + choice * random_.below(5000));
+    rig_.disk.exhaust_descriptors(choice == 4);
+    rig_.disk.fail_writes(choice == 5);
+  }
+
+  void end_shortage() {
+    rig_.disk.set_capacity(UINT64_MAX);
+    rig_.disk.exhaust_descriptors(false);
+    rig_.disk.fail_writes(false);
   }
 
   void step_shard(TestShard& shard) {
@@ -260,13 +275,17 @@ class ModelRun {
 
   // The power may fail again during any boot.
   void crash() {
-    auto shard_count = static_cast<std::uint16_t>(rig_.shard_count());
+    const auto old_shard_count = static_cast<std::uint16_t>(rig_.shard_count());
+    std::uint16_t shard_count = old_shard_count;
+    bool may_be_full = has_shortages_;
     do {
       rig_.kill();
       if (!rig_.disk.powered() || !random_.one_in(3)) rig_.disk.power_cut();
       rig_.disk.fail_power_after(random_.one_in(2) ? random_.below(60) : UINT64_MAX);
       if (random_.one_in(4)) shard_count = 1 + random_.below(3);
       rig_.options = random_options();
+      may_be_full &= shard_count == old_shard_count;
+      rig_.disk.set_capacity(may_be_full && random_.one_in(2) ? 0 : UINT64_MAX);
       const Status booted = rig_.boot(shard_count);
       ASSERT_TRUE(booted) << booted.error().message;
     } while (!rig_.disk.powered());
@@ -313,20 +332,15 @@ class ModelRun {
   Random random_;
   Rig rig_;
   std::vector<ModelLog> logs_;
+  bool has_shortages_ = random_.one_in(2);
   Epoch epoch_{1};
   std::uint64_t bodies_made_ = 0;
 };
 
-std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
-}
-
 TEST(StoreModel, RecoversAPrefixThatIncludesEveryReachedTicket) {
-  const std::uint64_t first = number_from_environment("WARREN_SEED", 1);
-  const std::uint64_t count = number_from_environment("WARREN_SEEDS", 25);
-  for (std::uint64_t seed = first; seed < first + count && !HasFailure(); ++seed) {
-    SCOPED_TRACE("replay with WARREN_SEEDS=1 WARREN_SEED=" + std::to_string(seed));
+  const fakes::SeedRange seeds = fakes::seeds_to_run(40);
+  for (std::uint64_t seed = seeds.first; seed < seeds.end && !HasFailure(); ++seed) {
+    SCOPED_TRACE("replay with WARREN_SEED=" + std::to_string(seed));
     ModelRun(seed).run();
   }
 }

@@ -28,7 +28,7 @@ Rig::Rig(const StoreOptions& store_options, std::uint64_t seed)
 
 Status Rig::boot(std::uint16_t shard_count) {
   kill();
-  WARREN_TRY(Store::prepare(disk, shard_count));
+  WARREN_TRY(Store::prepare(disk, shard_count, options));
   for (std::uint16_t index = 0; index < shard_count; ++index) {
     TestShard& added = *shards_.emplace_back(std::make_unique<TestShard>());
     // The same seed at every boot is the worst case for salts.

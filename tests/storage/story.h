@@ -19,6 +19,10 @@ inline void publish(Rig& rig, LogId log, std::uint64_t first, std::uint64_t coun
   }
 }
 
+inline Change synced_append(std::uint64_t number) {
+  return {.added = {run_of(id_at(number), numbered(number, 1))}, .needs_sync = true};
+}
+
 inline void settle(Rig& rig, LogId log, std::uint64_t first, std::uint64_t count) {
   rig.log(log).apply({.removed = {{id_at(first), count}}});
 }

@@ -3,18 +3,14 @@
 namespace warren::storage {
 namespace {
 
-Change synced_append(std::uint64_t number) {
-  return {.added = {run_of(id_at(number), numbered(number, 1))}, .needs_sync = true};
-}
-
-TEST(StoreWriting, ASmallAppendCostsOneWriteAndOneSync) {
+TEST(StoreWriting, ASmallAppendCostsOneSync) {
   Rig rig;
   const auto before = rig.disk.counts();
   const Ticket ticket = rig.log(orders).apply(synced_append(0));
   EXPECT_LT(rig.store().reached(), ticket);
   rig.run_jobs();
   EXPECT_EQ(rig.shard().reached, ticket);
-  EXPECT_EQ(rig.disk.counts().writes - before.writes, 1);
+  EXPECT_EQ(rig.disk.counts().writes - before.writes, 2);  // The frame and the seal.
   EXPECT_EQ(rig.disk.counts().syncs - before.syncs, 1);
 
   rig.cut_power_and_boot();
@@ -36,7 +32,7 @@ TEST(StoreWriting, AppendsDuringASyncShareTheNext) {
 
 TEST(StoreWriting, SmallAppendsRarelyGrowAFile) {
   Rig rig(StoreOptions{});
-  EXPECT_LT(rig.disk.bytes_used(), 4096);
+  EXPECT_LT(rig.disk.bytes_used(), rig.options.segment_bytes + (2 << 20));
   publish(rig, orders, 0, 1, 1);
   const std::uint64_t bytes = rig.disk.bytes_used();
   publish(rig, orders, 1, 100, 1);
@@ -150,21 +146,27 @@ TEST(StoreWriting, AFailedSyncIsFinal) {
   EXPECT_EQ(rig.store().reached(), Ticket{});
 }
 
-TEST(StoreWriting, AFullDiskLosesNothingThatWasReached) {
+TEST(StoreWriting, NothingIsPromisedAfterAClose) {
   Rig rig;
-  rig.disk.set_capacity(200'000);
-  std::uint64_t reached = 0;
-  while (rig.shard().failure.empty()) {
-    const Ticket ticket = rig.log(orders).apply(synced_append(reached));
-    rig.run_jobs();
-    if (rig.shard().reached >= ticket) ++reached;
+  publish(rig, orders, 0, 10);
+  const Ticket closed = rig.store().close();
+  const Ticket later = rig.log(orders).apply(synced_append(10));
+  rig.run_for(5s);
+  EXPECT_EQ(rig.store().reached(), closed);
+  EXPECT_GT(later, closed);
+}
+
+TEST(StoreWriting, ErasedDefinitionsLeaveNoByteBehind) {
+  Rig rig;
+  publish(rig, orders, 0, 10);
+  rig.log(definitions_log).apply({.added = {run_of(id_at(0), {"secret"})}, .needs_sync = true});
+  rig.run_jobs();
+  ASSERT_TRUE(rig.boot());
+  rig.store().erase(definitions_log);
+  rig.run_for(2s);
+  for (const std::string& path : rig.disk.paths()) {
+    EXPECT_EQ(io::read_file(rig.disk, path)->find("secret"), std::string::npos) << path;
   }
-  EXPECT_NE(rig.shard().failure.find("No space"), std::string::npos);
-  rig.disk.set_capacity(UINT64_MAX);
-  rig.cut_power_and_boot();
-  auto bodies = rig.bodies(orders);
-  bodies.resize(reached);
-  EXPECT_EQ(bodies, numbered(0, reached));
 }
 
 }  // namespace

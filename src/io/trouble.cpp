@@ -1,0 +1,91 @@
+#include "io/trouble.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "base/log.h"
+
+namespace warren::io {
+namespace {
+
+constexpr Duration retry_delay_max = 1s;
+constexpr std::string_view newer_format_advice = "run a newer Warren";
+
+constexpr std::array<std::pair<int, Trouble>, 8> troubles{{
+    {ENOSPC, Trouble::no_space},
+    {EDQUOT, Trouble::no_space},
+    {EMFILE, Trouble::no_descriptors},
+    {ENFILE, Trouble::no_descriptors},
+    {EIO, Trouble::unreadable},
+    {ENOENT, Trouble::unreadable},
+    // These two come from a file system whose own checks have failed.
+    {EBADMSG, Trouble::unreadable},
+    {EUCLEAN, Trouble::unreadable},
+}};
+
+std::string ending_for(int code) {
+  return ": " + std::generic_category().message(code);
+}
+
+bool is_unreadable(const Result<std::size_t>& read) {
+  return !read && trouble_of(read.error()) == Trouble::unreadable;
+}
+
+}  // namespace
+
+Error disk_error(std::string_view what, int code) {
+  return {std::string(what) + ending_for(code)};
+}
+
+Error sync_error(std::string_view what, int code) {
+  return {disk_error(what, code).message + ", so what was written may be lost"};
+}
+
+Error newer_format_error(std::string_view path, std::uint32_t found, std::uint32_t known) {
+  return {fmt::format("{} has format version {}, but this Warren reads only up to {}: {}", path,
+                      found, known, newer_format_advice)};
+}
+
+Trouble trouble_of(const Error& error) {
+  for (const auto& [code, trouble] : troubles) {
+    if (error.message.ends_with(ending_for(code))) return trouble;
+  }
+  return error.message.ends_with(newer_format_advice) ? Trouble::newer_format : Trouble::other;
+}
+
+bool is_shortage(const Error& error) {
+  const Trouble trouble = trouble_of(error);
+  return trouble == Trouble::no_space || trouble == Trouble::no_descriptors;
+}
+
+Result<std::size_t> read_around_damage(File& file, std::uint64_t position, std::span<char> into) {
+  auto whole = file.read(position, into);
+  if (!is_unreadable(whole)) return whole;
+  log::error("{}", whole.error().message);
+  std::size_t filled = 0;
+  while (filled < into.size()) {
+    const std::size_t rest_of_block =
+        direct_alignment_bytes - (position + filled) % direct_alignment_bytes;
+    const auto part = into.subspan(filled, std::min(rest_of_block, into.size() - filled));
+    const auto read = file.read(position + filled, part);
+    if (is_unreadable(read)) {
+      std::fill(part.begin(), part.end(), '\0');
+    } else {
+      WARREN_TRY(read);
+      if (*read < part.size()) return filled + *read;
+    }
+    filled += part.size();
+  }
+  return filled;
+}
+
+void Retry::fail(const Error& shortage, Instant now) {
+  if (!trouble_) log::warning("{}; this is tried again until it works", shortage.message);
+  trouble_ = trouble_of(shortage);
+  at_ = now + delay_;
+  delay_ = std::min(2 * delay_, retry_delay_max);
+}
+
+}  // namespace warren::io
