@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "base/log.h"
 #include "runtime/greeting.h"
@@ -62,6 +63,9 @@ void OutgoingLink::on_timer() {
 }
 
 void OutgoingLink::begin_attempt() {
+  if (const auto address = std::exchange(redial_to_, std::nullopt)) {
+    return on_resolved(std::vector{*address});
+  }
   if (is_ip_address(peer_.host)) return on_resolved(resolve(peer_.host, peer_.port));
   // A look-up cannot be cancelled, and a slow one must delay neither other links nor a stop.
   state_ = State::resolving;
@@ -83,8 +87,9 @@ void OutgoingLink::on_resolved(const Resolved& resolved) {
 void OutgoingLink::connect_to_next_address(int last_error) {
   detach();
   while (!untried_.empty()) {
-    auto socket = begin_connect(untried_.back());
+    dialled_ = untried_.back();
     untried_.pop_back();
+    auto socket = begin_connect(dialled_);
     if (socket && attach(std::move(*socket))) {
       state_ = State::connecting;
       connecting_since_ = loop().clock().now();
@@ -116,22 +121,30 @@ void OutgoingLink::on_frame(Frame frame) {
   }
   cancel_timer();
   state_ = State::up;
+  up_since_ = loop().clock().now();
   backoff_ = {};
   loop().report_link(peer_.node, true);
 }
 
 void OutgoingLink::on_broken(const WireError& error) {
+  if (state_ == State::up && error.fault == WireFault::closed) return redial(error.cause);
   go_down(error.cause, error.fault != WireFault::closed);
+}
+
+// A firewall's reset looks like the peer's death. Calling again tells them apart within a round
+// trip, as a dead process refuses. The name is not looked up first, since that may be slow.
+void OutgoingLink::redial(const std::string& cause) {
+  log::debug("a link to the node at {} broke: {}", host_and_port(peer_.host, peer_.port), cause);
+  redial_to_ = dialled_;
+  const bool is_flapping = loop().clock().now() - up_since_ < backoff_min;
+  wait_then_retry(is_flapping ? backoff_min : Duration{});
 }
 
 void OutgoingLink::go_down(const std::string& cause, bool needs_attention) {
   // All the loops of a node meet the same trouble when connecting, so one of them speaks for all.
   const bool speaks = self_.shard == control_shard || state_ == State::overfull;
-  const std::string where = host_and_port(peer_.host, peer_.port);
   if (speaks && needs_attention && log_limiter_.allows(loop().clock().now())) {
-    log::warning("no link to the node at {}: {}", where, cause);
-  } else if (state_ == State::up) {
-    log::debug("a link to the node at {} broke: {}", where, cause);
+    log::warning("no link to the node at {}: {}", host_and_port(peer_.host, peer_.port), cause);
   }
   back_off();
   loop().report_link(peer_.node, false);

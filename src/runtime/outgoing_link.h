@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "io/network.h"
@@ -39,6 +40,7 @@ class OutgoingLink final : public WireSocket {
   void on_resolved(const Resolved& resolved);
   void connect_to_next_address(int last_error);
   void wait_then_retry(Duration delay);
+  void redial(const std::string& cause);
   void back_off();
   void go_down(const std::string& cause, bool needs_attention);
 
@@ -47,7 +49,10 @@ class OutgoingLink final : public WireSocket {
   const io::Peer peer_;
   State state_ = State::waiting;
   std::vector<SocketAddress> untried_;  // The last is next.
+  SocketAddress dialled_;
+  std::optional<SocketAddress> redial_to_;  // The next attempt's only address.
   Instant connecting_since_{};
+  Instant up_since_{};
   Duration backoff_{};
   LogLimiter log_limiter_;
   // Lets a resolver's answer find out whether the link still exists.

@@ -1,3 +1,5 @@
+#include <tuple>
+
 #include "base/random.h"
 #include "runtime/blocking_wire.h"
 #include "runtime/greeting.h"
@@ -78,7 +80,7 @@ TEST_F(PeerLinks, FindAPeerByName) {
 TEST_F(PeerLinks, StayDownWhileTheBrokerIsStoppedAndThenReturn) {
   link_up();
   receiver_.stop();
-  ASSERT_TRUE(sender_.seen().downs.reaches(2));  // The break, and then a refusal.
+  ASSERT_TRUE(sender_.seen().downs.reaches(2));
   sender_.send({receiver_.id()}, "dropped");
   EXPECT_EQ(sender_.seen().ups.size(), 1);
 
@@ -86,6 +88,19 @@ TEST_F(PeerLinks, StayDownWhileTheBrokerIsStoppedAndThenReturn) {
   ASSERT_TRUE(sender_.seen().ups.reaches(2));
   expect_delivery("after");
   EXPECT_EQ(receiver_.seen().parcels.size(), 1);
+}
+
+TEST_F(PeerLinks, AreNotReportedDownWhenTheyBreakWhileThePeerLives) {
+  link_up();
+  // Another link from the same address makes the receiver close the sender's.
+  const auto tls = must(TlsContext::create(test_cookie));
+  BlockingWire newer(*tls, loopback, receiver_.peer().port, patience);
+  ASSERT_TRUE(newer.connect());
+  std::ignore = newer.exchange(hello_frame(LinkHello{{sender_.id()}, receiver_.id()}));
+
+  ASSERT_TRUE(sender_.seen().ups.reaches(2));
+  expect_delivery("after");
+  EXPECT_EQ(sender_.seen().downs.size(), 0);
 }
 
 TEST_F(PeerLinks, ReportARefusedConnection) {
