@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "replication/messages.h"
 #include "replication/placement_rules.h"
 
 namespace warren::queue {
@@ -14,13 +15,6 @@ std::uint64_t saturating_sum(std::uint64_t left, std::uint64_t right) {
 
 std::uint64_t saturating_difference(std::uint64_t left, std::uint64_t right) {
   return left - std::min(left, right);
-}
-
-bool is_out_of_reach(const definitions::Queue& queue, const controller::Placement& placement,
-                     const replication::ClusterView& view) {
-  const replication::LogTerms terms = replication::terms_of(queue.record, queue.settings);
-  return replication::is_down(terms.durable, placement, view) &&
-         !replication::heir(queue.record.id, terms, placement, view);
 }
 
 }  // namespace
@@ -115,8 +109,7 @@ bool Proxy::flush() {
   const controller::Placement& placement =
       context_.view.placement(id_, queue->record.first_placement);
   if (placement.epoch != epoch_) on_new_epoch(placement);
-  if (!replication::is_led(placement, context_.view) &&
-      is_out_of_reach(*queue, placement, context_.view)) {
+  if (!replication::is_led(placement, context_.view) && !await_heir(*queue, placement)) {
     give_up(Outcome::down);
     return true;
   }
@@ -129,6 +122,17 @@ bool Proxy::flush() {
     outbox_.clear();
   }
   return true;
+}
+
+// False if the queue is down, so that there is nobody to wait for.
+bool Proxy::await_heir(const definitions::Queue& queue, const controller::Placement& placement) {
+  const replication::LogTerms terms = replication::terms_of(queue.record, queue.settings);
+  const std::optional<NodeId> heir = replication::heir(id_, terms, placement, context_.view);
+  if (heir && (has_uncommitted() || !asks_.empty())) {
+    context_.postbox.send(context_.view.home(*heir, id_), io::Protocol::replication, id_,
+                          replication::Token{}, replication::Message{replication::Hurry{}});
+  }
+  return heir || !replication::is_down(terms.durable, placement, context_.view);
 }
 
 void Proxy::on_new_epoch(const controller::Placement& placement) {

@@ -88,6 +88,7 @@ class Proxy {
   void grant_credit();
   bool is_idle() const;
   void attach();
+  bool await_heir(const definitions::Queue& queue, const controller::Placement& placement);
   void on_new_epoch(const controller::Placement& placement);
   void give_up(Outcome outcome);
   void end(ConsumerId consumer, Outcome outcome);

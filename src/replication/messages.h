@@ -63,8 +63,11 @@ struct Reopen {
   Horizon horizon;
 };
 
+// To a log's heir: a client is waiting, so this log should not wait its turn.
+struct Hurry {};
+
 using Message =
-    std::variant<Open, Stage, Install, Append, Release, Have, Progress, Reopen, Instruction>;
+    std::variant<Open, Stage, Install, Append, Release, Have, Progress, Reopen, Instruction, Hurry>;
 
 inline std::uint64_t bytes_of(const std::vector<Run>& runs) {
   std::uint64_t bytes = 0;

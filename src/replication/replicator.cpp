@@ -9,6 +9,9 @@ namespace warren::replication {
 namespace {
 
 constexpr Duration ask_interval = 250ms;
+// Taking over a log costs the cluster tens of microseconds, so this leaves most of a core free.
+constexpr std::size_t sweep_step_logs = 64;
+constexpr Duration sweep_interval = 4ms;
 constexpr Duration mark_poll_interval = 20ms;
 constexpr Duration spare_copy_interval = 10s;
 
@@ -83,16 +86,42 @@ void Replicator::erase_untracked() {
 }
 
 void Replicator::on_view(const controller::ViewUpdate& update, bool members_changed) {
-  if (members_changed) {
-    for (auto& [log, tracked] : logs_) take_part(tracked);
-    return;
-  }
+  if (members_changed) begin_sweep();
   for (const auto& [log, placement] : update.placed) {
     if (Tracked* tracked = find(log)) take_part(*tracked);
   }
 }
 
+// A change of members concerns every log. They act on it a few at a time, so that those with
+// clients waiting are not held up by thousands of idle ones. Only progress depends on this: a new
+// placement takes effect at once.
+void Replicator::begin_sweep() {
+  for (auto& [log, tracked] : logs_) {
+    if (is_urgent(tracked)) {
+      take_part(tracked);
+    } else if (!std::exchange(tracked.awaits_sweep, true)) {
+      unswept_.push(log);
+    }
+    tracked.is_hurried = false;
+  }
+}
+
+void Replicator::sweep() {
+  if (unswept_.empty() || context_.clock.now() < sweep_at_) return;
+  sweep_at_ = context_.clock.now() + sweep_interval;
+  for (std::size_t count = 0; count < sweep_step_logs && !unswept_.empty(); ++count) {
+    Tracked* tracked = find(unswept_.pop());
+    if (tracked != nullptr && tracked->awaits_sweep) take_part(*tracked);
+  }
+}
+
+bool Replicator::is_urgent(const Tracked& tracked) {
+  return tracked.is_hurried || tracked.facts.id == definitions_log ||
+         (tracked.primary && tracked.primary->committed() < tracked.primary->last());
+}
+
 void Replicator::take_part(Tracked& tracked) {
+  tracked.awaits_sweep = false;
   const Placement& placement = placement_of(tracked);
   const bool in_sync = is_in_sync(placement, context_.self.node);
   if (tracked.backup && tracked.backup->epoch() != placement.epoch) tracked.backup.reset();
@@ -269,6 +298,7 @@ void Replicator::on_conversation(Tracked& tracked, NodeId from, Token token, Mes
                  [&](Instruction instruction) {
                    if (primary != nullptr) primary->on_instruction(instruction);
                  },
+                 [&](Hurry) { tracked.is_hurried = true; },
                  [](const Open&) {},
                  [](const Reopen&) {},
              },
@@ -321,6 +351,7 @@ void Replicator::on_damaged(LogId log) {
 
 void Replicator::run(Tracked& tracked) {
   const LogId log = tracked.facts.id;
+  if (tracked.awaits_sweep && is_urgent(tracked)) take_part(tracked);
   if (tracked.backup) tracked.backup->report();
   if (tracked.primary) {
     Primary& primary = *tracked.primary;
@@ -333,7 +364,13 @@ void Replicator::run(Tracked& tracked) {
   context_.schedule.wake_at(log, tracked.ask_at);
 }
 
+Instant Replicator::next() const {
+  return std::min(context_.schedule.next(context_.clock.now()),
+                  unswept_.empty() ? never : sweep_at_);
+}
+
 bool Replicator::run() {
+  sweep();
   const std::vector<LogId>& due = context_.schedule.take_due(context_.clock.now());
   for (const LogId log : due) {
     if (Tracked* tracked = find(log)) run(*tracked);

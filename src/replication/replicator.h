@@ -56,7 +56,7 @@ class Replicator {
   void on_damaged(LogId log);
   // Does what is due, and says whether there was anything.
   bool run();
-  Instant next() const { return context_.schedule.next(context_.clock.now()); }
+  Instant next() const;
 
  private:
   struct Tracked {
@@ -69,6 +69,8 @@ class Replicator {
     Epoch claimed_while_stale{};
     storage::Ticket marked_at{};  // Reached when its `outdated_mark` is on disk.
     Instant ask_at = never;       // When to repeat a request to the controller or the primary.
+    bool awaits_sweep = false;    // The members have changed, and it has not acted on that yet.
+    bool is_hurried = false;      // It skips the next sweep's line.
   };
 
   Tracked* find(LogId log);
@@ -77,6 +79,9 @@ class Replicator {
 
   // Its copy is damaged, and others are in sync.
   bool should_leave(const Tracked& tracked) const;
+  void begin_sweep();
+  void sweep();
+  static bool is_urgent(const Tracked& tracked);
   void take_part(Tracked& tracked);
   void start_leading(Tracked& tracked);
   static void stop_leading(Tracked& tracked);
@@ -94,6 +99,8 @@ class Replicator {
   MemoryLog definitions_in_memory_;
   std::set<LogId> recovered_;  // On disk since boot, and not tracked yet.
   std::map<LogId, Tracked> logs_;
+  Fifo<LogId> unswept_;
+  Instant sweep_at_{};
 };
 
 }  // namespace warren::replication
