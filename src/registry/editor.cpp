@@ -8,6 +8,9 @@ namespace warren::registry {
 
 namespace {
 
+// A shard's turn takes a few dozen of these steps.
+constexpr std::size_t load_step_records = 16;
+
 // What a RAM node may do by itself.
 Outcome keep_to_transient(const definitions::Request& request, definitions::Edit& edit) {
   const auto is_durable = [](const definitions::Record& record) {
@@ -36,21 +39,45 @@ Editor::Editor(const replication::Surroundings& surroundings, replication::Prima
       unread_(primary.log().live()),
       next_id_(MessageId::first_of(0, primary.epoch())) {}
 
-bool Editor::load() {
+Editor::Loading Editor::load() {
   while (!unread_.empty()) {
     std::optional<Run> stored = primary_.log().read(unread_.front().first);
-    if (!stored) return false;
+    if (!stored) return Loading::awaits_disk;
     MessageId id = stored->first;
     for (const MessageView message : stored->batch) {
-      if (unread_.remove({id, 1}) > 0) loaded_.added.emplace_back(id, message.body);
+      if (unread_.remove({id, 1}) > 0) undecoded_.push({id, std::string(message.body)});
       id = id + 1;
     }
   }
-  apply(std::exchange(loaded_, {}));
-  return true;
+  if (!undecoded_.empty()) {
+    decode_some();
+    return Loading::under_way;
+  }
+  // Policies go in together and first, so that each queue's settings are worked out only once.
+  definitions::Edit edit{.put = std::exchange(uncatalogued_policies_, {})};
+  for (std::size_t count = 0; count < load_step_records && !uncatalogued_.empty(); ++count) {
+    edit.put.push_back(uncatalogued_.pop());
+  }
+  catalog_.apply(std::move(edit));
+  return uncatalogued_.empty() ? Loading::done : Loading::under_way;
 }
 
-definitions::Effects Editor::apply(const Revision& revision) {
+void Editor::decode_some() {
+  Revision revision;
+  while (revision.added.size() < load_step_records && !undecoded_.empty()) {
+    revision.added.push_back(undecoded_.pop());
+  }
+  for (definitions::Record& record : enter(revision).put) {
+    if (std::holds_alternative<definitions::PolicyRecord>(record)) {
+      uncatalogued_policies_.push_back(std::move(record));
+    } else {
+      uncatalogued_.push(std::move(record));
+    }
+  }
+}
+
+// Keeps all but the catalog up to date, and returns what that needs.
+definitions::Edit Editor::enter(const Revision& revision) {
   definitions::Edit edit = records_.apply(revision);
   for (const definitions::Record& record : edit.erased) by_key_.erase(definitions::key_of(record));
   for (std::size_t i = 0; i < edit.put.size(); ++i) {
@@ -63,7 +90,7 @@ definitions::Effects Editor::apply(const Revision& revision) {
         count_primary(*queue, step);
     }
   }
-  return catalog_.apply(std::move(edit));
+  return edit;
 }
 
 void Editor::count_primary(const definitions::QueueRecord& queue, int step) {
@@ -124,7 +151,7 @@ Result<Editor::Step, amqp::Error> Editor::edit(const definitions::Request& reque
   change.removed = revision.removed;
   add(edit->put, true, revision, change);
   add(edit->put, false, revision, change);
-  definitions::Effects effects = apply(revision);
+  definitions::Effects effects = catalog_.apply(enter(revision));
   return Step{std::move(revision), std::move(effects)};
 }
 

@@ -25,8 +25,10 @@ class Editor {
   Editor(const replication::Surroundings& surroundings, replication::Primary& primary,
          definitions::Locator default_locator);
 
-  // Reads what the log holds. False until all of it has come from disk; nothing else works before.
-  bool load();
+  // Reads what the log holds, a step at each call, so that the shard's queues go on meanwhile.
+  // Nothing else works before it is done.
+  enum class Loading : std::uint8_t { awaits_disk, under_way, done };
+  Loading load();
   const definitions::Catalog& catalog() const { return catalog_; }
   const RecordSet& records() const { return records_; }
 
@@ -44,14 +46,17 @@ class Editor {
   void count_primary(const definitions::QueueRecord& queue, int step);
   void add(const std::vector<definitions::Record>& records, bool durable, Revision& revision,
            Change& change);
-  definitions::Effects apply(const Revision& revision);
+  void decode_some();
+  definitions::Edit enter(const Revision& revision);
 
   replication::Surroundings surroundings_;
   replication::Primary& primary_;
   definitions::Locator default_locator_;
   std::optional<std::map<NodeId, std::int64_t>> primaries_;  // Counted when a locator needs it.
   IdSet unread_;
-  Revision loaded_;
+  Fifo<std::pair<MessageId, std::string>> undecoded_;
+  std::vector<definitions::Record> uncatalogued_policies_;
+  Fifo<definitions::Record> uncatalogued_;
   MessageId next_id_;
   std::uint64_t queues_made_ = 0;
   RecordSet records_;

@@ -150,7 +150,9 @@ void Keeper::on_link_up(NodeId node) {
 bool Keeper::run() {
   if (!std::exchange(has_work_, false) || !term_) return false;
   if (!term_->is_loaded) {
-    if (!term_->editor.load()) return true;
+    const Editor::Loading loading = term_->editor.load();
+    has_work_ = loading == Editor::Loading::under_way;
+    if (loading != Editor::Loading::done) return true;
     finish_loading();
   }
   for (auto& [address, subscriber] : term_->subscribers) {
