@@ -1,16 +1,18 @@
 """Small steps that the tests share. Each uses a connection of its own."""
 
 import contextlib
+from collections.abc import Iterator
+from typing import Any
 
 import pika
 
-from harness import PATIENCE_SECONDS
+from harness import PATIENCE_SECONDS, Node
 
 PERSISTENT = pika.BasicProperties(delivery_mode=2)
 
 
 @contextlib.contextmanager
-def channel_on(node):
+def channel_on(node: Node) -> Iterator[Any]:
     with node.connect() as connection:
         yield connection.channel()
 

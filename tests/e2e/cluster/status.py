@@ -24,3 +24,8 @@ def complaint(node, *words):
     done = node.run(*words)
     assert done.returncode != 0, f"{words} succeeded: {done.stdout}"
     return done.stderr
+
+
+def count_downs(cluster):
+    """How often the nodes have logged that one of them is down."""
+    return sum(node.log().count(" is down") for node in cluster)

@@ -2,9 +2,11 @@
 
 import pytest
 
+from faults.subject import Subject
 from harness import becomes, eventually
 
 from .queues import channel_on, depth, drain, fill, numbered, take
+from .status import count_downs
 from .traffic import Traffic
 
 CONNECTION_FORCED = 320
@@ -70,6 +72,26 @@ def test_killing_a_mirror_disturbs_only_its_own_clients(cluster, mirrored):
         traffic.await_progress()
         assert cluster.placement(mirrored).primary is primary
         traffic.finish()
+
+
+def test_reset_peer_connections_cause_no_failover(cluster, mirrored):
+    with Traffic(cluster, mirrored) as traffic:
+        downs = count_downs(cluster)
+        for node in cluster:
+            node.host.reset_connections(other.host for other in cluster.others(node))
+            traffic.await_progress()
+        traffic.finish()
+    assert count_downs(cluster) == downs
+
+
+def test_idle_queues_fail_over_and_regain_their_copies_unasked(cluster):
+    subject, victim = Subject(cluster), cluster[1]
+    subject.declare(victim, [f"quorum.{number}" for number in range(1000)])
+    subject.await_whole()
+    victim.kill()
+    becomes(lambda: sum(p.primary is not victim for p in cluster.placements().values()), 1000)
+    victim.start()
+    assert victim not in subject.await_whole().values()
 
 
 def test_killing_all_nodes_at_once_loses_nothing(cluster, replicated):

@@ -83,9 +83,9 @@ class Cluster:
         """By queue name. A queue without a primary is left out."""
         rows = self.ctl.table("list_queues", "-p", vhost, "name", "pid", "synchronised_slave_pids")
         return {
-            name: Placement(primary, self._named_in(mirrors))
+            name: Placement(primary, self.named_in(mirrors))
             for name, pid, mirrors in rows
-            for primary in self._named_in(pid)
+            for primary in self.named_in(pid)
         }
 
     def placement(self, queue: str, vhost: str = "/") -> Placement:
@@ -103,5 +103,5 @@ class Cluster:
 
         return eventually(in_sync)
 
-    def _named_in(self, pids: str) -> frozenset[Node]:
+    def named_in(self, pids: str) -> frozenset[Node]:
         return frozenset(node for node in self.nodes if node.name in pids)

@@ -27,6 +27,11 @@ def is_isolated() -> bool:
     return _SCRATCH_VARIABLE in os.environ
 
 
+def outer_environment() -> dict[str, str]:
+    """For a command that is to isolate itself, apart from this run."""
+    return {name: value for name, value in os.environ.items() if name != _SCRATCH_VARIABLE}
+
+
 def scratch_folder() -> Path:
     """A folder that is removed when the run ends."""
     return Path(os.environ[_SCRATCH_VARIABLE])

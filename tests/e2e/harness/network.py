@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import itertools
+import json
 import os
 import signal
 import subprocess
@@ -85,16 +86,27 @@ class Host:
             finally:
                 _join_network(ours.fileno())
 
-    def ignore(self, others: Iterable["Host"]) -> None:
-        """Drops what arrives from `others`, who get no error."""
+    def ignore(self, others: Iterable["Host"], port: int | None = None) -> None:
+        """Drops what arrives from `others`, at any port or at this one. They get no error."""
         addresses = ", ".join(other.address for other in others)
+        only = f"tcp dport {port}" if port else ""
         rules = f"""add table ip faults
             add chain ip faults arriving {{ type filter hook input priority 0; }}
-            add rule ip faults arriving ip saddr {{ {addresses} }} drop"""
+            add rule ip faults arriving ip saddr {{ {addresses} }} {only} drop"""
         _run(*self.enter, "nft", "--file", "-", script=rules + "\n")
 
     def ignore_nobody(self) -> None:
         self.run("nft", "flush", "ruleset")
+
+    def reset_connections(self, others: Iterable["Host"]) -> None:
+        """Ends every TCP connection with `others`, as a firewall does that has forgotten them."""
+        match = " or ".join(f"dst {other.address}" for other in others)
+        ended = self.run("ss", "--kill", "--tcp", "--no-header", "state", "established", match)
+        assert ended, f"{self.name} reset nothing: does the kernel lack CONFIG_INET_DIAG_DESTROY?"
+
+    def bytes_received(self) -> int:
+        [link] = json.loads(self.run("ip", "-json", "-statistics", "link", "show", "eth0"))
+        return int(link["stats64"]["rx"]["bytes"])
 
     def close(self) -> None:
         """Also ends daemons that were started on the host, such as Erlang's port mapper."""

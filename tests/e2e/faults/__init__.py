@@ -1,0 +1,1 @@
+"""The commands scripts/chaos and scripts/failover. See docs/fault-testing.md."""
