@@ -7,6 +7,8 @@ constexpr Duration tidy_delay = 1s;
 constexpr Duration stale_age = 2s;
 // Loads wait behind a removal, and a purge may leave thousands of files.
 constexpr std::size_t removed_files_max = 16;
+// No less than both copies of its record take.
+constexpr std::uint64_t repeated_run_overhead_bytes = 160;
 
 }  // namespace
 
@@ -41,6 +43,8 @@ Instant Housekeeper::end_turn(Instant now) {
 }
 
 void Housekeeper::start_job(Instant now) {
+  if (evicting_.lacks_space() && evicting_.is_due(now) && wal_.retirement_is_due())
+    repeat_remains();
   const std::optional<EvictionPlan> plan = due_eviction(now);
   if (!plan) evicting_.succeed();
   if (checkpoint_is_due(now) && may_checkpoint(now)) {
@@ -64,6 +68,27 @@ std::optional<Housekeeper::EvictionPlan> Housekeeper::due_eviction(Instant now) 
   }
   if (now >= stale_at_) return EvictionPlan{.stamp_end = stale_end_};
   return std::nullopt;
+}
+
+// With no space for a message file, a few live runs would hold their whole segment for ever. So
+// they are written to the newest one.
+void Housekeeper::repeat_remains() {
+  Memory::List& logged = inventory_.memory.on(Shelf::logged);
+  const RecordNumber end = wal_.oldest_segment_end();
+  std::uint64_t bytes = 0;
+  for (auto each = logged.begin(); each != logged.end() && each->stamp < end; ++each) {
+    bytes += each->run.batch.bytes.size() + repeated_run_overhead_bytes;
+    if (bytes > inventory_.sizes.own_file_bytes) return;
+  }
+  if (!wal_.has_room_for(bytes)) return;
+  while (has_logged_below(end)) {
+    Resident& resident = logged.front();
+    const Contents& log = *resident.owner;
+    Bytes packed = resident.run.batch.bytes;
+    inventory_.memory.reshelve(resident, Shelf::logged, wal_.next_record());
+    wal_.append({log.key().id, log.birth(), Record::Kind::repeat, {RunHead::of(resident.run)}},
+                {&packed, 1});
+  }
 }
 
 void Housekeeper::watch_for_stale_runs(Instant now) {

@@ -37,6 +37,7 @@ class Housekeeper {
   void start_job(Instant now);
   std::optional<EvictionPlan> due_eviction(Instant now) const;
   void evict(EvictionPlan plan);
+  void repeat_remains();
   void watch_for_stale_runs(Instant now);
   bool has_logged_below(RecordNumber end) const;
   void tidy(Instant now);

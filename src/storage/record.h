@@ -18,7 +18,8 @@ struct Record {
     install,  // Makes `ranges` the live set and `marks` the marks.
     lose,     // Removes `ranges` and marks the log damaged.
     erase,
-    doubt,  // Marks the log damaged, by the loss of records that may have been its own.
+    doubt,   // Marks the log damaged, by the loss of records that may have been its own.
+    repeat,  // Changes nothing. `runs` are copies from a segment that is to retire.
   };
 
   LogId log{};

@@ -184,6 +184,8 @@ class Replay {
         return contents.lose(IdSet(record.ranges));
       case Record::Kind::doubt:
         return contents.doubt();
+      case Record::Kind::repeat:
+        return hold(record, number, runs);
       case Record::Kind::erase:
         inventory_.logs.erase(record.log);
         return;

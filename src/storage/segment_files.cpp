@@ -39,8 +39,9 @@ Result<SegmentWriter> SegmentWriter::open(io::FileSystem& files, const std::stri
 }
 
 Status SegmentWriter::write(const Frame& frame, std::uint64_t salt, WalPlace place) {
-  SegmentFile& target = files_[place.segment % segment_file_count];
-  if (place.position == 0 && target.size > 2 * sizes_.segment_bytes) WARREN_TRY(resize(target));
+  SegmentFile& target = file_of(place.segment);
+  if (place.position == 0 && target.size > 2 * sizes_.segment_bytes)
+    WARREN_TRY(resize(target, sizes_.segment_bytes));
   if (buffer_.empty()) buffer_ = allocate_aligned(4 * sizes_.growth_bytes);
   buffer_position_ = place.position;
   buffered_bytes_ = 0;
@@ -61,12 +62,16 @@ Status SegmentWriter::write(const Frame& frame, std::uint64_t salt, WalPlace pla
   return target.file->sync();
 }
 
-Status SegmentWriter::reserve(WalPlace next) {
+Status SegmentWriter::reserve(WalPlace next, std::uint64_t oldest_segment) {
   // A shard that hardly writes gets by with one file.
   const std::uint64_t last = next.segment + (next.position > sizes_.growth_bytes ? 1 : 0);
   for (std::uint64_t segment = next.segment; segment <= last; ++segment) {
-    SegmentFile& target = files_[segment % segment_file_count];
-    if (target.size < sizes_.segment_bytes) WARREN_TRY(resize(target));
+    SegmentFile& target = file_of(segment);
+    if (target.size >= sizes_.segment_bytes || resize(target, sizes_.segment_bytes)) continue;
+    for (std::uint64_t unused = last + 1; unused < oldest_segment + segment_file_count; ++unused) {
+      if (file_of(unused).size > 0) WARREN_TRY(resize(file_of(unused), 0));
+    }
+    WARREN_TRY(resize(target, sizes_.segment_bytes));
   }
   return {};
 }
@@ -76,9 +81,10 @@ Status SegmentWriter::sync_all() {
   return {};
 }
 
-Status SegmentWriter::resize(SegmentFile& target) const {
-  WARREN_TRY(target.file->truncate(sizes_.segment_bytes));
-  target.size = sizes_.segment_bytes;
+Status SegmentWriter::resize(SegmentFile& target, std::uint64_t size) {
+  WARREN_TRY(target.file->truncate(size));
+  target.size = size;
+  target.written_end = std::min(target.written_end, size);
   return {};
 }
 

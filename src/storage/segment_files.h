@@ -29,8 +29,9 @@ class SegmentWriter {
                                     const Sizes& sizes);
   // Returns once the frame is synced. After a shortage, another may be written in its place.
   Status write(const Frame& frame, std::uint64_t salt, WalPlace place);
-  // Has the disk set aside about a segment's space from `next` on, for when it is full.
-  Status reserve(WalPlace next);
+  // Has the disk set aside about a segment's space from `next` on, for when it is full. In need,
+  // it takes that from the files of the segments below `oldest_segment`.
+  Status reserve(WalPlace next, std::uint64_t oldest_segment);
   Status sync_all();
 
  private:
@@ -41,7 +42,8 @@ class SegmentWriter {
   };
 
   explicit SegmentWriter(const Sizes& sizes) : sizes_(sizes) {}
-  Status resize(SegmentFile& target) const;
+  SegmentFile& file_of(std::uint64_t segment) { return files_[segment % segment_file_count]; }
+  static Status resize(SegmentFile& target, std::uint64_t size);
   Status put(SegmentFile& target, std::string_view bytes);
   Status flush(SegmentFile& target);
 

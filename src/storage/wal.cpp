@@ -25,7 +25,7 @@ Wal::Wal(const io::Environment& environment, SegmentWriter writer, SealFile seal
       position_(start.position),
       writer_(std::move(writer)),
       seal_(std::move(seal)) {
-  note_reserved(writer_.reserve(place()));
+  note_reserved(writer_.reserve(place(), oldest_segment()));
 }
 
 void Wal::append(const Record& record, std::span<Bytes> packed) {
@@ -68,7 +68,7 @@ std::uint64_t Wal::segment_of(RecordNumber record) const {
 }
 
 void Wal::retire_below(std::uint64_t segment) {
-  while (segments_.front().number < segment) segments_.pop_front();
+  while (oldest_segment() < segment) segments_.pop_front();
 }
 
 void Wal::start_write() {
@@ -84,9 +84,10 @@ void Wal::start_write() {
   busy_ = true;
   const bool reserves = !reserving_retry_.is_failing();
   worker_.submit(
-      [this, at = place(), size, reserves] {
+      [this, at = place(), oldest = oldest_segment(), size, reserves] {
         outcome_ = write(at);
-        if (outcome_ && reserves) reserved_ = writer_.reserve({at.segment, at.position + size});
+        if (outcome_ && reserves)
+          reserved_ = writer_.reserve({at.segment, at.position + size}, oldest);
       },
       [this, size, reserves] {
         if (outcome_ && reserves) note_reserved(reserved_);
@@ -121,11 +122,12 @@ void Wal::finish_write(std::uint64_t size) {
 
 void Wal::start_reserving() {
   busy_ = true;
-  worker_.submit([this, at = place()] { reserved_ = writer_.reserve(at); },
-                 [this] {
-                   busy_ = false;
-                   note_reserved(reserved_);
-                 });
+  worker_.submit(
+      [this, at = place(), oldest = oldest_segment()] { reserved_ = writer_.reserve(at, oldest); },
+      [this] {
+        busy_ = false;
+        note_reserved(reserved_);
+      });
 }
 
 // If more is wrong than a shortage, a write will say so.

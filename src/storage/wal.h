@@ -49,6 +49,10 @@ class Wal {
   // The last write failed, and will be tried again.
   bool is_stuck() const { return writing_retry_.is_failing(); }
   bool lacks_space() const { return writing_retry_.lacks_space() || reserving_retry_.is_failing(); }
+  // Whether this much more fits in the newest segment.
+  bool has_room_for(std::uint64_t bytes) const {
+    return !is_stuck() && position_ + gathering_.bytes_on_disk() + bytes <= sizes_.segment_bytes;
+  }
   bool has_due_records(Instant now) const;
   // A checkpoint has put the records below `end` on disk, so they need no frame.
   void skip_below(RecordNumber end);
@@ -57,8 +61,10 @@ class Wal {
   bool is_behind() const { return gathering_.bytes() > sizes_.evict_to_bytes; }
   bool is_out_of_segments() const;
   // The oldest segment is due once a whole segment has been written after it. By then a queue that
-  // flows has no use for what is in it.
-  bool retirement_is_due() const { return segments_.size() > 2; }
+  // flows has no use for what is in it. It is due earlier if its space is needed.
+  bool retirement_is_due() const {
+    return segments_.size() > (reserving_retry_.is_failing() ? 1 : 2);
+  }
   // While retirement is due: the records below this one are in the oldest segment.
   RecordNumber oldest_segment_end() const { return segments_[1].first_record; }
   std::uint64_t segment_of(RecordNumber record) const;
@@ -67,6 +73,7 @@ class Wal {
 
  private:
   WalPlace place() const { return {segments_.back().number, position_}; }
+  std::uint64_t oldest_segment() const { return segments_.front().number; }
   void start_write();
   Status write(WalPlace place);
   void finish_write(std::uint64_t size);

@@ -80,7 +80,8 @@ TEST(Placements, NodeThatMissedACompactionGetsTheDifference) {
     cluster.ask(0, place_many(cluster.replica(0), 300, version));
     cluster.world().run_for(20ms);
   }
-  EXPECT_LT(cluster.world().disk(0).bytes_used(), 100'000U);
+  const auto journal = io::read_file(cluster.world().disk(0), "controller/journal");
+  EXPECT_LT(journal->find_last_not_of('\0'), 100'000U);
   cluster.world().heal_all(fakes::Healing::stall);
   cluster.world().run_for(5s);
   EXPECT_EQ(cluster.shard(2).version_of(LogId{300}), 20U);

@@ -46,6 +46,20 @@ TEST(StoreShortage, TheAlarmComesASegmentBeforeWritersWait) {
   EXPECT_GE(publish_until_held_back(rig, count) * io::direct_alignment_bytes, 240 << 10);
 }
 
+TEST(StoreShortage, AFewWaitingMessagesDoNotStopTheFlowOnADiskAtZero) {
+  Rig rig;
+  rig.disk.set_capacity(rig.disk.bytes_used() + rig.options.segment_bytes);
+  publish(rig, invoices, 0, 10);
+  for (std::uint64_t next = 0; next < 200; ++next) {
+    ASSERT_TRUE(is_reached(rig, rig.log(orders).apply(synced_append(next))));
+    settle(rig, orders, next, 1);
+    rig.run_for(2s);
+    ASSERT_FALSE(rig.store().lacks_space()) << next;
+  }
+  rig.cut_power_and_boot();
+  EXPECT_EQ(rig.bodies(invoices), numbered(0, 10));
+}
+
 TEST(StoreShortage, AFullDiskBootsWithAllThatWasReached) {
   Rig rig;
   publish(rig, orders, 0, 1000);
