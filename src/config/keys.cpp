@@ -125,6 +125,12 @@ Status set_frame_max(Set set) {
   return {};
 }
 
+Status set_consumers_max(Set set) {
+  std::uint32_t& most = set.settings.sessions.consumers_per_channel_max;
+  most = UINT32_MAX;
+  return set.entry.value == "infinity" ? Status() : set.number(most, 1, UINT32_MAX);
+}
+
 Status set_message_memory(Set set) {
   const auto bytes = parse_bytes(set.entry.value);
   if (!bytes) return bytes.error();
@@ -288,7 +294,8 @@ constexpr Key keys[] = {
     {"frame_max", set_frame_max},
     {"channel_max", [](Set set) { return set.number(set.settings.sessions.channels_max); }},
     {"max_message_size",
-     [](Set set) { return set.number(set.settings.sessions.message_bytes_max, 1, 512 << 20); }},
+     [](Set set) { return set.number(set.settings.message_bytes_max.emplace(), 1, 512 << 20); }},
+    {"consumer_max_per_channel", set_consumers_max},
     {"handshake_timeout",
      [](Set set) { return set.milliseconds(set.settings.sessions.handshake_timeout); }},
     {"consumer_timeout",
@@ -433,7 +440,7 @@ constexpr Key keys[] = {
      "quorum_queue.* runtime_parameters.*",
      erlang_only},
     {"tcp_listen_options tcp_listen_options.* reverse_dns_lookups connection_max "
-     "ranch_connection_max channel_max_per_node consumer_max_per_channel vhost_max "
+     "ranch_connection_max channel_max_per_node vhost_max "
      "mirroring_sync_max_throughput "
      "default_queue_type motd_file product.name "
      "product.version ssl_allow_poodle_attack definitions.* "

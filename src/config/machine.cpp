@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "config/files.h"
 #include "config/text.h"
@@ -25,32 +26,58 @@ std::uint64_t page_bytes() {
   return ::sysconf(_SC_PAGESIZE);
 }
 
-std::uint64_t lowest_limit(const std::string& mount, std::string group, const std::string& file) {
-  std::uint64_t lowest = UINT64_MAX;
-  while (true) {
-    const std::string path = (mount + group).append("/").append(file);
-    lowest = std::min(lowest, number_or(contents_or_nothing(path), UINT64_MAX));
-    if (group.find('/') == std::string::npos) return lowest;
-    group.resize(group.rfind('/'));
+// The folders of the process's control groups for a controller, and of all the groups above them.
+std::vector<std::string> group_folders(const std::string& root, std::string_view controller) {
+  std::vector<std::string> folders;
+  const std::string groups = contents_or_nothing(root + "/proc/self/cgroup");
+  // "0::/group" in version 2, and "4:cpu,cpuacct:/group" in version 1.
+  for (const std::string_view line : split(groups, '\n')) {
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == std::string_view::npos) continue;
+    const std::string_view names = line.substr(first + 1, second - first - 1);
+    const auto controllers = split(names, ',');
+    std::string mount = root + "/sys/fs/cgroup";
+    if (!names.empty()) {
+      if (std::count(controllers.begin(), controllers.end(), controller) == 0) continue;
+      mount.append("/").append(controller);
+    }
+    for (std::string group(line.substr(second + 1));; group.resize(group.rfind('/'))) {
+      folders.push_back(mount + group + "/");
+      if (group.find('/') == std::string::npos) break;
+    }
   }
+  return folders;
 }
 
 }  // namespace
 
 std::uint64_t usable_memory_bytes(const std::string& root) {
   std::uint64_t bytes = ::sysconf(_SC_PHYS_PAGES) * page_bytes();
-  const std::string groups = contents_or_nothing(root + "/proc/self/cgroup");
-  // "0::/group" in version 2, and "4:memory:/group" in version 1.
-  for (const std::string_view line : split(groups, '\n')) {
-    const std::string group(line.substr(std::min(line.find('/'), line.size())));
-    if (line.starts_with("0::")) {
-      bytes = std::min(bytes, lowest_limit(root + "/sys/fs/cgroup", group, "memory.max"));
-    } else if (line.find(":memory:") != std::string_view::npos) {
-      bytes = std::min(
-          bytes, lowest_limit(root + "/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
+  for (const std::string& folder : group_folders(root, "memory")) {
+    for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+      bytes = std::min(bytes, number_or(contents_or_nothing(folder + file), UINT64_MAX));
     }
   }
   return bytes;
+}
+
+std::optional<std::uint64_t> cpu_quota_cores(const std::string& root) {
+  std::optional<std::uint64_t> lowest;
+  for (const std::string& folder : group_folders(root, "cpu")) {
+    std::string text = contents_or_nothing(folder + "cpu.max");
+    if (text.empty()) {
+      text = contents_or_nothing(folder + "cpu.cfs_quota_us") + " " +
+             contents_or_nothing(folder + "cpu.cfs_period_us");
+    }
+    const auto words = split(text, ' ');
+    if (words.size() != 2) continue;
+    const std::uint64_t quota_us = number_or(words[0], 0);  // "max" or -1 for none.
+    const std::uint64_t period_us = number_or(words[1], 0);
+    if (quota_us == 0 || period_us == 0) continue;
+    lowest = std::min(lowest.value_or(UINT64_MAX), (quota_us + period_us - 1) / period_us);
+  }
+  return lowest;
 }
 
 std::uint64_t resident_bytes() {

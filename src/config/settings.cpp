@@ -8,6 +8,8 @@
 
 #include "config/files.h"
 #include "config/keys.h"
+#include "config/machine.h"
+#include "config/memory_plan.h"
 #include "config/plugins.h"
 #include "config/text.h"
 
@@ -180,21 +182,50 @@ void report_idle_variables(const Environment& environment, Settings& settings) {
   settings.notices.push_back("no effect in this version of Warren: " + joined(idle, ", "));
 }
 
+// Sizes whatever the configuration has left open.
+void divide_memory(Settings& settings) {
+  const std::uint64_t total_bytes = settings.total_memory_bytes.value_or(usable_memory_bytes());
+  const MemoryPlan plan(std::min(settings.watermarks.memory_bytes_max(total_bytes), total_bytes));
+  if (settings.shard_count == 0) {
+    settings.shard_count = std::min<std::uint64_t>(usable_cores(), plan.shard_count_max());
+  }
+  const MemoryPlan::Parts parts = plan.parts(settings.shard_count);
+  if (!settings.message_memory_bytes) {
+    settings.message_memory_bytes = parts.store_bytes * settings.shard_count;
+  }
+  settings.queue_memory_bytes = parts.queue_bytes;
+
+  session::Options& sessions = settings.sessions;
+  const std::uint64_t usual_bytes = sessions.message_bytes_max;
+  sessions.message_bytes_max = settings.message_bytes_max.value_or(plan.message_bytes_max());
+  if (!settings.message_bytes_max && sessions.message_bytes_max < usual_bytes) {
+    settings.notices.push_back(fmt::format("max_message_size is {} MiB, to suit the memory limit",
+                                           sessions.message_bytes_max >> 20));
+  }
+  sessions.flow_bytes = parts.flow_bytes;
+  sessions.large_bytes = parts.large_bytes;
+  // The largest message fits in a transaction, with its properties.
+  sessions.transaction_bytes_max =
+      std::max(parts.large_bytes, sessions.message_bytes_max + (1 << 20));
+}
+
 }  // namespace
 
 std::uint16_t usable_cores() {
   cpu_set_t cores;
   if (::sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
-  return static_cast<std::uint16_t>(std::min<int>(CPU_COUNT(&cores), shard_count_max));
+  return static_cast<std::uint16_t>(std::min<std::uint64_t>(
+      std::min<int>(CPU_COUNT(&cores), shard_count_max), cpu_quota_cores().value_or(UINT64_MAX)));
 }
 
 Result<Settings> load_settings(const Environment& environment, bool detached) {
   auto node = own_node_name(environment);
   if (!node) return node.error();
-  Settings settings{.node = std::move(*node), .shard_count = usable_cores()};
+  Settings settings{.node = std::move(*node), .shard_count = 0};
   settings.sessions.node_name = settings.node.full;
   WARREN_TRY(find_config_files(environment, settings));
   WARREN_TRY(apply_files(environment, settings));
+  divide_memory(settings);
   WARREN_TRY(apply_port_variables(environment, settings));
   confine_web_sites(environment, settings);
   WARREN_TRY(choose_folders(environment, detached, settings));

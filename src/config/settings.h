@@ -47,6 +47,8 @@ struct Settings {
   std::string data_folder;
   std::uint16_t shard_count = 1;
   std::optional<std::uint64_t> message_memory_bytes;  // For all shards together.
+  std::uint64_t queue_memory_bytes = 0;               // For each shard.
+  std::optional<std::uint64_t> message_bytes_max;     // As configured. `sessions` has the outcome.
   Watermarks watermarks;
   std::optional<std::uint64_t> total_memory_bytes;  // In place of what the system says.
   definitions::Locator default_locator = definitions::Locator::client_local;
@@ -61,7 +63,7 @@ struct Settings {
   std::vector<std::string> notices;
 };
 
-// Those that this process may run on.
+// Those that this process may run on, or fewer if its CPU quota could not keep them busy.
 std::uint16_t usable_cores();
 
 // Reads the files and then the variables, which win. It writes nothing. A `detached` node has no

@@ -58,6 +58,8 @@ class StreamHandler {
   virtual ~StreamHandler() = default;
   // Returns how many bytes it consumed; the rest is offered again, with whatever follows it.
   virtual std::size_t on_input(std::string_view bytes) = 0;
+  // About how much the next read should bring at most. Never zero.
+  virtual std::size_t input_room_bytes() const { return SIZE_MAX; }
   // The socket has taken some output, so `unsent_bytes` has fallen.
   virtual void on_output_sent() = 0;
 };

@@ -43,8 +43,9 @@ amqp::Table properties_as_table(const amqp::Properties& properties) {
   return table;
 }
 
-Firehose::Firehose(queue::Gateway& gateway, std::string node_name)
+Firehose::Firehose(queue::Gateway& gateway, std::string node_name, std::uint64_t open_bytes_max)
     : node_name_(std::move(node_name)),
+      open_bytes_max_(open_bytes_max),
       outbox_(std::make_unique<Outbox>()),
       ledger_(std::make_shared<Ledger>(gateway, [this] {
         std::vector<Stretch> unreported;
@@ -76,11 +77,10 @@ void Firehose::on_deliver(const definitions::Catalog& catalog, const Witness& wi
 
 void Firehose::trace(const definitions::Catalog& catalog, const Witness& witness,
                      const MessageView& message, std::string_view key, amqp::Table headers) {
-  constexpr std::uint64_t open_bytes_max = 64 << 20;
   const definitions::Exchange* exchange = catalog.exchange(witness.vhost, trace_exchange);
   Scan scan;
   if (exchange == nullptr || message.exchange == trace_exchange ||
-      ledger_->open_bytes() > open_bytes_max || !scan.read(message.properties)) {
+      ledger_->open_bytes() > open_bytes_max_ || !scan.read(message.properties)) {
     return;
   }
   std::vector<amqp::Value> keys{message.routing_key};

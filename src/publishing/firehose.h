@@ -32,7 +32,7 @@ struct Witness {
 // slows a client: while 64 MiB of copies are uncommitted, it makes no more.
 class Firehose {
  public:
-  Firehose(queue::Gateway& gateway, std::string node_name);
+  Firehose(queue::Gateway& gateway, std::string node_name, std::uint64_t open_bytes_max);
   ~Firehose();
 
   static bool is_traced(const definitions::Catalog& catalog, std::string_view vhost);
@@ -47,6 +47,7 @@ class Firehose {
              const MessageView& message, std::string_view key, amqp::Table headers);
 
   std::string node_name_;
+  std::uint64_t open_bytes_max_;
   std::unique_ptr<Outbox> outbox_;
   std::shared_ptr<Ledger> ledger_;
 };

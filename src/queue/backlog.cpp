@@ -1,7 +1,6 @@
 #include "queue/backlog.h"
 
 #include "queue/exposure.h"
-#include "queue/marks.h"
 
 namespace warren::queue {
 namespace {
@@ -17,15 +16,13 @@ bool trim_to_one_side(IdRange& ids, const IdSet& set) {
 
 }  // namespace
 
-Backlog::Backlog(storage::Log& log)
+Backlog::Backlog(storage::Log& log, Share& head_memory)
     : log_(log),
       ready_(log.live()),
       seen_(Exposure::inherited(log.marks(), log.live())),
-      unmeasured_(log.live()) {
-  for_each_mark<std::uint32_t>(log.marks(), MarkKind::returns, [this](MarkKey key, auto count) {
-    returns_[{key.high, key.low}] = count;
-  });
-}
+      unmeasured_(log.live()),
+      returns_(log.marks()),
+      head_stake_(head_memory) {}
 
 bool measure_bodies(storage::Log& log, IdSet& ids, std::uint64_t& body_bytes) {
   while (!ids.empty()) {
@@ -83,11 +80,7 @@ Delivery Backlog::take(std::uint64_t count_max, std::uint64_t bytes_max) {
   IdRange ids = ready_.front();
   ids.count = std::min(ids.count, count_max);
   Delivery delivery;
-  if (const auto returned = returns_.lower_bound(ids.first);
-      returned != returns_.end() && ids.contains(returned->first)) {
-    ids.count = std::max<std::uint64_t>(returned->first - ids.first, 1);
-    if (returned->first == ids.first) delivery.times_returned = returned->second;
-  }
+  delivery.times_returned = returns_.trim_to_equal(ids);
   delivery.redelivered = trim_to_one_side(ids, seen_);
   const bool is_unmeasured = trim_to_one_side(ids, unmeasured_);
 
@@ -101,18 +94,26 @@ Delivery Backlog::take(std::uint64_t count_max, std::uint64_t bytes_max) {
   return delivery;
 }
 
-std::uint32_t Backlog::count_return(MessageId id, Change& change) {
-  const std::uint32_t count = ++returns_[id];
-  set_mark(change, mark_key(MarkKind::returns, id), count);
-  return count;
+void Backlog::release_head() {
+  head_ = {};
+  head_stake_.set(0);
+}
+
+void Backlog::keep_head_if_affordable() {
+  head_stake_.set(head_.batch.bytes.pinned_bytes());
+  if (head_stake_.share().is_overdrawn()) release_head();
+}
+
+std::uint32_t Backlog::count_return(IdRange& ids, Change& change) {
+  const std::uint32_t times = returns_.trim_to_equal(ids) + 1;
+  returns_.forget(ids, change);
+  returns_.set(ids, times, change);
+  return times;
 }
 
 void Backlog::forget(IdRange ids, Change& change) {
   seen_.remove(ids);
-  for (auto entry = returns_.lower_bound(ids.first);
-       entry != returns_.end() && entry->first < ids.end(); entry = returns_.erase(entry)) {
-    erase_mark(change, mark_key(MarkKind::returns, entry->first));
-  }
+  returns_.forget(ids, change);
 }
 
 }  // namespace warren::queue

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 
+#include "base/share.h"
+#include "queue/returns.h"
 #include "queue/terms.h"
 #include "storage/store.h"
 
@@ -12,7 +13,7 @@ namespace warren::queue {
 class Backlog {
  public:
   // It starts with all that the log holds.
-  explicit Backlog(storage::Log& log);
+  Backlog(storage::Log& log, Share& head_memory);
 
   const IdSet& ids() const { return ready_; }
   const IdSet& seen() const { return seen_; }
@@ -34,10 +35,12 @@ class Backlog {
   // Takes at least one message from the front of `head()`, which must not be null.
   Delivery take(std::uint64_t count_max, std::uint64_t bytes_max);
   // Lets go of the memory that `head` keeps at hand.
-  void release_head() { head_ = {}; }
+  void release_head();
+  // Keeps it between turns only while the shard has memory for that.
+  void keep_head_if_affordable();
 
-  // Counts one more return of a message, and gives the total.
-  std::uint32_t count_return(MessageId id, Change& change);
+  // Counts one more return of the first of `ids`, and shortens it to those. Gives their total.
+  std::uint32_t count_return(IdRange& ids, Change& change);
   // The messages have left the queue for good.
   void forget(IdRange ids, Change& change);
 
@@ -47,8 +50,9 @@ class Backlog {
   IdSet seen_;        // Returned, or inherited and perhaps handed out.
   IdSet unmeasured_;  // Ready, but not in body_bytes_.
   std::uint64_t body_bytes_ = 0;
-  std::map<MessageId, std::uint32_t> returns_;
+  Returns returns_;
   Run head_;
+  Share::Stake head_stake_;
 };
 
 // Reads the messages in `ids`, taking them out of the set and adding their bodies to `body_bytes`,

@@ -12,9 +12,12 @@ Contents::Contents(const Setup& setup, const definitions::QueueSettings& setting
       epoch_(setup.epoch),
       durable_(setup.durable),
       draft_(setup.draft),
-      backlog_(setup.log),
-      departures_(setup.queue, setup.log, backlog_, setup.forwarder, setup.wake) {
-  if (settings.type == QueueType::delayed) delays_ = std::make_unique<Delays>(setup.log);
+      backlog_(setup.log, setup.budget.heads),
+      departures_(setup.queue, setup.log, backlog_, setup.forwarder, setup.budget.departures,
+                  setup.wake) {
+  if (settings.type == QueueType::delayed) {
+    delays_ = std::make_unique<Delays>(setup.log, setup.budget.delays);
+  }
 }
 
 bool Contents::refuses_when_full() const {
@@ -23,6 +26,7 @@ bool Contents::refuses_when_full() const {
 }
 
 std::uint32_t Contents::room_for(const Batch& batch, Credit spare) {
+  if (delays_ && !delays_->admits_more()) return 0;
   if (!refuses_when_full()) return batch.count;
   if (settings_.max_length_bytes) backlog_.measure();
   const std::uint64_t packed_bytes_each = batch.bytes.size() / batch.count;
@@ -134,12 +138,14 @@ void Contents::settle(IdRange ids, Settlement settlement) {
 
 void Contents::requeue(IdRange ids) {
   if (settings_.type != QueueType::quorum) return backlog_.put_back(ids, true);
-  for (MessageId id = ids.first; id != ids.end(); id = id + 1) {
-    if (backlog_.count_return(id, draft_) > settings_.delivery_limit.value_or(UINT64_MAX)) {
-      drop({id, 1}, Departure::delivery_limit);
+  while (ids.count > 0) {
+    IdRange part = ids;
+    if (backlog_.count_return(part, draft_) > settings_.delivery_limit.value_or(UINT64_MAX)) {
+      drop(part, Departure::delivery_limit);
     } else {
-      backlog_.put_back({id, 1}, true);
+      backlog_.put_back(part, true);
     }
+    ids = {part.end(), ids.count - part.count};
   }
 }
 

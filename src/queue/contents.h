@@ -7,6 +7,7 @@
 
 #include "definitions/queue_settings.h"
 #include "queue/backlog.h"
+#include "queue/budget.h"
 #include "queue/delays.h"
 #include "queue/departures.h"
 #include "queue/messages.h"
@@ -33,6 +34,7 @@ class Contents {
     storage::Log& log;
     Change& draft;
     Forwarder& forwarder;
+    Budget& budget;
     std::function<void()> wake;
   };
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "base/share.h"
 #include "storage/store.h"
 
 namespace warren::queue {
@@ -15,11 +16,13 @@ namespace warren::queue {
 // costs almost no memory, however long it is.
 class Delays {
  public:
-  explicit Delays(storage::Log& log) : log_(log) {}
+  Delays(storage::Log& log, Share& memory) : log_(log), stake_(memory) {}
 
   // Keeps similar delays together, so that each lane falls due nearly in order.
   static std::uint8_t lane_for(std::uint64_t delay_ms);
 
+  // False while the index of all the shard's delayed messages is full.
+  bool admits_more();
   void add(const Run& run);
   // The earliest messages, if they are due and have not to come from disk first.
   std::optional<IdRange> take_due(WallMillis now);
@@ -32,7 +35,11 @@ class Delays {
     WallMillis last_due;
   };
 
+  void recount();
+
   storage::Log& log_;
+  Share::Stake stake_;
+  bool has_warned_ = false;
   std::map<MessageId, Stretch> stretches_;
   std::set<std::pair<WallMillis, MessageId>> by_due_;
 };

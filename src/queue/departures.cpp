@@ -5,7 +5,6 @@
 namespace warren::queue {
 namespace {
 
-constexpr std::uint64_t in_flight_bytes_max = 4 << 20;
 constexpr std::uint64_t part_overhead_bytes = 512;
 // About what its history adds. Counting it also keeps a turn short when many small ones die at
 // once.
@@ -16,10 +15,11 @@ using DepartureMark = std::pair<std::uint64_t, Departure>;
 }  // namespace
 
 Departures::Departures(QueueId queue, storage::Log& log, Backlog& backlog, Forwarder& forwarder,
-                       std::function<void()> wake)
+                       Share& memory, std::function<void()> wake)
     : queue_(queue),
       log_(log),
       forwarder_(forwarder),
+      in_flight_(memory),
       inbox_(std::make_shared<Inbox>(Inbox{{}, std::move(wake)})) {
   for_each_mark<DepartureMark>(log.marks(), MarkKind::departure, [&](MarkKey key, auto mark) {
     const IdRange ids{{key.high, key.low}, mark.first};
@@ -52,13 +52,17 @@ void Departures::add(IdRange ids, Departure reason, Change& change) {
 std::vector<IdRange> Departures::run(Change& change) {
   std::vector<IdRange> arrived;
   for (const Part& part : std::exchange(inbox_->arrived, {})) {
-    in_flight_bytes_ -= part.cost_bytes;
+    in_flight_.set(in_flight_.bytes() - part.cost_bytes);
     append_range(arrived, part.ids);
     if (part.finishes_mark) erase_mark(change, mark_key(MarkKind::departure, *part.finishes_mark));
   }
-  while (!waiting_.empty() && in_flight_bytes_ < in_flight_bytes_max && forward_next(change)) {
+  while (!waiting_.empty() && in_flight_.bytes() < window_bytes() && forward_next(change)) {
   }
   return arrived;
+}
+
+std::uint64_t Departures::window_bytes() const {
+  return in_flight_.share().portion_bytes(4 << 10, 4 << 20);
 }
 
 bool Departures::forward_next(Change& change) {
@@ -72,14 +76,15 @@ bool Departures::forward_next(Change& change) {
   std::optional<Run> stored = log_.read(live->first);
   if (!stored) return false;
 
-  const Run run = stored->take_front(live->count);
+  const Run run = stored->take_front(std::min(live->count, window_bytes() / message_overhead_bytes),
+                                     window_bytes());
   const Departure reason = entry.reason;
   const std::uint64_t overhead_bytes =
       part_overhead_bytes + run.batch.count * message_overhead_bytes;
   Part part{run.ids(), run.batch.bytes.size() + overhead_bytes, std::nullopt};
   entry.ids = {run.ids().end(), entry.ids.end() - run.ids().end()};
   if (!log_.live().first_within(entry.ids)) part.finishes_mark = waiting_.pop().marked;
-  in_flight_bytes_ += part.cost_bytes;
+  in_flight_.set(in_flight_.bytes() + part.cost_bytes);
   forwarder_.forward(queue_, run, reason, [part, weak = std::weak_ptr(inbox_)] {
     if (const std::shared_ptr<Inbox> inbox = weak.lock()) {
       inbox->arrived.push_back(part);

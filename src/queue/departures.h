@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/fifo.h"
+#include "base/share.h"
 #include "queue/backlog.h"
 #include "queue/forwarder.h"
 
@@ -16,7 +17,7 @@ class Departures {
  public:
   // Takes over what an earlier primary left unfinished. `wake` asks for another `run`.
   Departures(QueueId queue, storage::Log& log, Backlog& backlog, Forwarder& forwarder,
-             std::function<void()> wake);
+             Share& memory, std::function<void()> wake);
 
   // Says in the log that the messages are leaving. They go once `start` is called.
   static void announce(IdRange ids, Departure reason, Change& change);
@@ -42,13 +43,14 @@ class Departures {
     std::function<void()> wake;
   };
 
+  std::uint64_t window_bytes() const;
   bool forward_next(Change& change);
 
   QueueId queue_;
   storage::Log& log_;
   Forwarder& forwarder_;
   Fifo<Entry> waiting_;
-  std::uint64_t in_flight_bytes_ = 0;
+  Share::Stake in_flight_;
   std::shared_ptr<Inbox> inbox_;  // The forwarder may outlive this object.
 };
 

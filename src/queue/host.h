@@ -11,8 +11,8 @@ namespace warren::queue {
 class Host final : public replication::Leader {
  public:
   Host(const replication::Surroundings& surroundings, registry::Registry& registry,
-       Forwarder& forwarder)
-      : context_(surroundings, registry, forwarder) {}
+       Forwarder& forwarder, std::uint64_t budget_bytes)
+      : context_(surroundings, registry, forwarder, budget_bytes) {}
 
   void on_lead_started(replication::Primary& primary) override;
   void on_lead_ended(LogId log) override;

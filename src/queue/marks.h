@@ -12,7 +12,7 @@ namespace warren::queue {
 enum class MarkKind : std::uint8_t {
   publisher = 1,  // (node, shard): its incarnation, and its last publication's sequence number.
   refusal,        // (node + shard, sequence number): how many of that publication were accepted.
-  returns,        // A message's id: how often it has come back.
+  returns,        // A range's first id: how often its messages have come back, and how many.
   departure,      // A range's first id: how many messages are on their way out, and why.
   exposure,       // Which messages may have been handed out.
 };

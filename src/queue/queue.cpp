@@ -27,9 +27,10 @@ Queue::Queue(QueueContext& context, replication::Primary& primary,
       primary_(primary),
       ledger_(primary.log().marks()),
       exposure_(primary.log().marks()),
-      contents_({primary.id(), primary.epoch(), definitions::is_durable(definition.record),
-                 primary.log(), draft_, context.forwarder, waker(context, primary.id())},
-                definition.settings),
+      contents_(
+          {primary.id(), primary.epoch(), definitions::is_durable(definition.record), primary.log(),
+           draft_, context.forwarder, context.budget, waker(context, primary.id())},
+          definition.settings),
       consumers_(definition.settings.single_active_consumer),
       lifetime_(primary.id(), definition.record.auto_delete, context.registry, context.clock.now(),
                 waker(context, primary.id())) {}
@@ -221,6 +222,7 @@ Instant Queue::run() {
     reply(waiter, std::get<Reply>(std::move(waiter.work)));
   }
   go_on_measuring();
+  contents_.backlog().keep_head_if_affordable();
   send_replies();
 
   next = std::min({next, append_at_, review_lifetime()});

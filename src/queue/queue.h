@@ -17,11 +17,16 @@ namespace warren::queue {
 
 // What the queues of one shard share.
 struct QueueContext : replication::Surroundings {
-  QueueContext(const Surroundings& surroundings, registry::Registry& definitions, Forwarder& onward)
-      : Surroundings(surroundings), registry(definitions), forwarder(onward) {}
+  QueueContext(const Surroundings& surroundings, registry::Registry& definitions, Forwarder& onward,
+               std::uint64_t budget_bytes)
+      : Surroundings(surroundings),
+        registry(definitions),
+        forwarder(onward),
+        budget(budget_bytes) {}
 
   registry::Registry& registry;
   Forwarder& forwarder;
+  Budget budget;
   replication::Schedule schedule;
   // Until then no other node can have been given this one's queues for its silence.
   Instant trusted_until = Instant::min();

@@ -10,6 +10,7 @@
 
 #include "base/fifo.h"
 #include "base/random.h"
+#include "base/share.h"
 #include "io/clock.h"
 #include "io/postbox.h"
 #include "replication/cluster_view.h"
@@ -33,6 +34,8 @@ struct Surroundings {
 // Limits the backlog on its way to one node, however many logs are catching up there.
 struct CopyBudget {
   static constexpr std::uint64_t bytes_max = 4 << 20;
+  // Past this, backups that are catching up get new messages later, as part of the backlog.
+  Share tails{16 << 20};
 
   std::uint64_t bytes = 0;
   std::set<LogId> waiting;

@@ -7,8 +7,6 @@ namespace {
 
 // Long enough that a busy disk does not look like a dead one.
 constexpr Duration silence_max = 10s;
-// Past this, a backup that is catching up gets new messages later, as part of the backlog.
-constexpr std::uint64_t tail_bytes_max = 16 << 20;
 // Commits start to wait for a backup at its Install, so it must be nearly there by then.
 constexpr std::uint64_t install_lag_bytes_max = 8 << 20;
 
@@ -67,6 +65,7 @@ void Feed::on_have(const Have& have) {
 
 void Feed::on_progress(Progress progress) {
   safe_ = progress;
+  tail_.set(std::min(tail_.bytes(), sent_.bytes - safe_.bytes));
   owing_since_ = context_.clock.now();
   const std::uint64_t unsafe = borrowed_through_ - std::min(borrowed_through_, safe_.bytes);
   repay(borrowed_bytes_ - std::min(borrowed_bytes_, unsafe));
@@ -83,13 +82,14 @@ void Feed::on_append(Index index, const Change& change) {
     send_record(index, Append{change});
   } else if (phase_ == Phase::copying) {
     Stage stage{.removed = change.removed};
-    if (sent_.bytes - safe_.bytes < tail_bytes_max) {
+    if (tail_.share().free_bytes() > 0) {
       stage.added = change.added;
     } else {
       for (const Run& run : change.added) missing_.add(run.ids());
     }
     for (const IdRange& range : change.removed) missing_.remove(range);
     send(stage, bytes_of(stage.added));
+    tail_.set(sent_.bytes - safe_.bytes);
   }
 }
 

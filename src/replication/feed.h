@@ -53,6 +53,7 @@ class Feed {
   LogId id_;
   storage::Log& log_;
   Replica backup_;
+  Share::Stake tail_{context_.budgets[backup_.node].tails};
   Token token_;
   bool waits_its_turn_;
   Fifo<std::pair<Index, Message>> unreleased_;

@@ -87,15 +87,19 @@ void ClientStream::on_timer() {
 }
 
 void ClientStream::read_input() {
+  const bool is_encrypted = tls_ && !closing_;
+  const std::size_t wanted_bytes =
+      std::min(handler_ ? handler_->input_room_bytes() : SIZE_MAX, EventLoop::read_bytes_max) +
+      (is_encrypted ? 2 * TlsSession::record_bytes_max : 0);
   const bool shared = unconsumed_.size() <= copied_rest_bytes_max;
   Buffer& input = shared ? loop().read_buffer() : unconsumed_;
   if (shared) {
     input.append(std::exchange(unconsumed_, {}).view());
   } else {
-    input.reserve(EventLoop::read_bytes_max);
+    input.reserve(wanted_bytes);
   }
-  const Transfer got =
-      tls_ && !closing_ ? receive_encrypted(input.room()) : receive(descriptor(), input.room());
+  const std::span<char> room = input.room().first(std::min(input.room().size(), wanted_bytes));
+  const Transfer got = is_encrypted ? receive_encrypted(room) : receive(descriptor(), room);
   input.grow(got.bytes);
   if (got.bytes > 0) offer(input);
   if (shared) {
@@ -133,7 +137,13 @@ void ClientStream::offer(Buffer& input) {
     close();
   }
   if (closing_) input.consume(input.size());
-  if (unconsumed_.empty()) unconsumed_ = {};
+  // A buffer that has held a large frame must not stay for the few bytes that came after it.
+  const bool may_lie_long = paused_ || unconsumed_.size() <= copied_rest_bytes_max;
+  if (unconsumed_.empty()) {
+    unconsumed_ = {};
+  } else if (may_lie_long && unconsumed_.size() < unconsumed_.capacity() / 4) {
+    unconsumed_.append(std::exchange(unconsumed_, {}).view());
+  }
 }
 
 void ClientStream::offer_again() {

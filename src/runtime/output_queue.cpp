@@ -30,9 +30,12 @@ thread_local ChunkPool large_chunks{.chunk_bytes = 272 << 10, .spare_max = 16};
 }  // namespace
 
 void OutputQueue::add_chunk(std::size_t room_bytes) {
-  if (chunks_.empty() && room_bytes <= small_chunks.chunk_bytes) {
+  // Thousands of clients that have stopped reading must not each hold a large chunk for a few
+  // bytes.
+  const bool is_short = size_ + room_bytes < large_chunks.chunk_bytes / 4;
+  if (is_short && room_bytes <= small_chunks.chunk_bytes) {
     chunks_.push_back(small_chunks.take());
-  } else if (room_bytes <= large_chunks.chunk_bytes) {
+  } else if (!is_short && room_bytes <= large_chunks.chunk_bytes) {
     chunks_.push_back(large_chunks.take());
   } else {
     chunks_.emplace_back(room_bytes);

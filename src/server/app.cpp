@@ -12,6 +12,7 @@
 #include "runtime/entropy.h"
 #include "runtime/tls_service.h"
 #include "server/app_steps.h"
+#include "server/resource_watch.h"
 #include "session/proxy_header.h"
 
 namespace warren::server {
@@ -152,6 +153,7 @@ Status App::open_shard(ShardIndex index) {
   shard::ShardOptions options{.self = controller_->self(),
                               .index = index,
                               .shard_count = settings_.shard_count,
+                              .queue_memory_bytes = settings_.queue_memory_bytes,
                               .sessions = settings_.sessions,
                               .first_definitions = first_definitions_,
                               .default_locator = settings_.default_locator};
@@ -254,6 +256,16 @@ void App::set_alarms(oversight::Alarms alarms) {
   loops_->loop(ShardIndex{0}).post([this, alarms] {
     shards_.front()->bulletins().set_alarms(alarms);
   });
+}
+
+void App::return_free_memory() {
+  for (const ShardIndex index : shard_indexes_) {
+    runtime::Loop& loop = loops_->loop(index);
+    loop.post([&loop] {
+      return_threads_free_memory();
+      loop.environment().bulk_worker.submit(return_threads_free_memory, [] {});
+    });
+  }
 }
 
 admin::Overview App::overview() {

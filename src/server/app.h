@@ -47,6 +47,8 @@ class App final : private shard::ShardListener {
   admin::Overview overview();
   bool is_disk_full();
   void set_alarms(oversight::Alarms alarms);
+  // Has the shards hand what they have freed back to the system.
+  void return_free_memory();
 
   // The call then belongs to one of the loops.
   void carry_out(const std::shared_ptr<admin::Call>& call);

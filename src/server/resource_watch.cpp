@@ -1,8 +1,15 @@
 #include "server/resource_watch.h"
 
+#include <mimalloc.h>
+
 #include "base/log.h"
 #include "config/machine.h"
 #include "config/text.h"
+
+// Weak, because sanitizer builds and unit tests have another allocator.
+#pragma weak mi_collect
+#pragma weak mi_option_get
+#pragma weak mi_option_set
 
 namespace warren::server {
 namespace {
@@ -29,6 +36,13 @@ void log_alarm(std::string_view resource, bool was_raised, bool is_raised,
   }
 }
 
+// The allocator usually keeps freed pages until it next works near them, which may be never.
+void return_pages_at_once(bool wanted) {
+  if (mi_option_set == nullptr) return;
+  static const long usual_delay_ms = mi_option_get(mi_option_decommit_delay);
+  mi_option_set(mi_option_decommit_delay, wanted ? 0 : usual_delay_ms);
+}
+
 }  // namespace
 
 ResourceWatch::ResourceWatch(const config::Settings& settings)
@@ -36,10 +50,15 @@ ResourceWatch::ResourceWatch(const config::Settings& settings)
       watermarks_(settings.watermarks),
       resources_{settings.total_memory_bytes.value_or(config::usable_memory_bytes())} {}
 
-void ResourceWatch::refresh(Instant now) {
-  if (now < next_) return;
+void return_threads_free_memory() {
+  if (mi_collect != nullptr) mi_collect(true);
+}
+
+bool ResourceWatch::refresh(Instant now) {
+  if (now < next_) return false;
   next_ = now + measuring_interval;
   measure();
+  return true;
 }
 
 void ResourceWatch::set_disk_full(bool is_full) {
@@ -52,6 +71,7 @@ void ResourceWatch::measure() {
   resources_ = {total, config::resident_bytes(), watermarks_.memory_bytes_max(total),
                 config::free_disk_bytes(data_folder_), watermarks_.free_disk_bytes_min(total)};
   resources_.is_disk_full = is_disk_full_;
+  return_pages_at_once(is_memory_tight());
   const oversight::Alarms after = resources_.alarms();
   if (after == before) return;
   log_alarm("memory", before.memory, after.memory,

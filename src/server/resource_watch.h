@@ -8,13 +8,21 @@
 
 namespace warren::server {
 
+// The allocator does this by itself only on a thread that keeps allocating, and an alarm makes
+// threads idle.
+void return_threads_free_memory();
+
 // Compares the node's memory and free disk space with its watermarks, and logs each alarm.
 class ResourceWatch {
  public:
   explicit ResourceWatch(const config::Settings& settings);
 
-  // Measures again if it is time to.
-  void refresh(Instant now);
+  // Measures again if it is time to, and says whether it was.
+  bool refresh(Instant now);
+  // The memory alarm is raised, or near.
+  bool is_memory_tight() const {
+    return resources_.memory_bytes > resources_.memory_bytes_max / 4 * 3;
+  }
   // The store has run out of space, which raises the alarm whatever is said to be free.
   void set_disk_full(bool is_full);
   Instant next() const { return next_; }

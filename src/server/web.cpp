@@ -114,7 +114,8 @@ class WebServices final : public Web, management::Host {
   const admin::Broker broker_;
   const AskReport ask_report_;
   management::Logins logins_;
-  publishing::Firehose firehose_{broker_.gateway, settings_.node.full};
+  publishing::Firehose firehose_{broker_.gateway, settings_.node.full,
+                                 settings_.sessions.flow_bytes};
   management::Dispatcher management_;
   management::Dispatcher prometheus_;
   std::unique_ptr<runtime::HttpServer> server_;

@@ -19,11 +19,8 @@ amqp::Error unexpected_content(std::string text) {
 Assembly::Assembly(const amqp::BasicPublish& method)
     : exchange_(method.exchange), routing_key_(method.routing_key), mandatory_(method.mandatory) {}
 
-Verdict Assembly::add(const amqp::Frame& frame, std::uint64_t body_bytes_max) {
-  return has_header_ ? add_body(frame) : add_header(frame, body_bytes_max);
-}
-
-Verdict Assembly::add_header(const amqp::Frame& frame, std::uint64_t body_bytes_max) {
+Result<amqp::ContentHeader, amqp::Error> read_announcement(const amqp::Frame& frame,
+                                                           std::uint64_t body_bytes_max) {
   const std::optional<amqp::ContentHeader> header = amqp::read_content_header(frame.payload);
   if (frame.type != amqp::FrameType::header || !header) {
     return unexpected_content(
@@ -38,40 +35,29 @@ Verdict Assembly::add_header(const amqp::Frame& frame, std::uint64_t body_bytes_
         fmt::format("message size {} is larger than configured max size {}", header->body_bytes,
                     body_bytes_max));
   }
-  const MessageView head{exchange_, routing_key_, header->properties};
+  return *header;
+}
+
+void Assembly::add_header(const amqp::ContentHeader& header) {
+  const MessageView head{exchange_, routing_key_, header.properties};
   has_header_ = true;
-  body_bytes_ = header->body_bytes;
-  total_bytes_ = head.packed_bytes() + body_bytes_;
-  reserve(head.packed_bytes());
+  body_bytes_ = header.body_bytes;
+  packed_ = Bytes::allocate(head.packed_bytes() + body_bytes_);
   head.pack_head(packed_.writable(), body_bytes_);
   filled_bytes_ = head.packed_bytes();
-  return {};
 }
 
 Verdict Assembly::add_body(const amqp::Frame& frame) {
   if (frame.type != amqp::FrameType::body) {
     return unexpected_content("expected content body, got non content body frame instead");
   }
-  if (frame.payload.size() > total_bytes_ - filled_bytes_) {
+  if (frame.payload.size() > packed_.size() - filled_bytes_) {
     return connection_error(
         amqp::ReplyCode::frame_error,
         fmt::format("the content body is longer than the {} bytes in its header", body_bytes_));
   }
-  reserve(filled_bytes_ + frame.payload.size());
   filled_bytes_ += frame.payload.copy(packed_.writable() + filled_bytes_, frame.payload.size());
   return {};
-}
-
-// A header's word is good for little. Each step is so much larger than the last that the copying
-// stays a small part of the message, and up to 2 MiB there is only the head to copy.
-void Assembly::reserve(std::size_t needed_bytes) {
-  constexpr std::size_t trusted_bytes = 128 << 10;
-  constexpr std::size_t growth = 16;
-  if (needed_bytes <= packed_.size()) return;
-  Bytes larger =
-      Bytes::allocate(std::min(total_bytes_, std::max(trusted_bytes, growth * needed_bytes)));
-  packed_.view().copy(larger.writable(), filled_bytes_);
-  packed_ = std::move(larger);
 }
 
 Batch Assembly::take() {

@@ -23,7 +23,7 @@ std::size_t Channel::on_frame(const amqp::Frame& frame, std::string_view input) 
   if (state_ != State::open) [[unlikely]] {
     on_frame_after_failure(frame);
   } else if (publishes_ && publishes_->is_assembling()) {
-    publishes_->on_content(frame);
+    if (!publishes_->on_content(frame)) return 0;
   } else if (frame.type != amqp::FrameType::method) {
     fail(expected_method_frame(), amqp::no_method);
   } else if (const amqp::MethodId id = amqp::read_method_id(frame.payload);
@@ -46,7 +46,7 @@ void Channel::on_frame_after_failure(const amqp::Frame& frame) {
 }
 
 void Channel::on_method(amqp::MethodId id, std::string_view payload) {
-  if (id != amqp::BasicAck::id && id != amqp::BasicNack::id && id != amqp::BasicReject::id) {
+  if (!is_settlement(id)) {
     connection_.channels().flush();
     if (!is_open())
       return on_frame_after_failure({.type = amqp::FrameType::method, .payload = payload});
@@ -211,6 +211,7 @@ void Channel::advance() {
   woken_ = false;
   const Instant now = hub_.clock.now();
   if (publishes_) publishes_->advance();
+  deliveries_.retry_get();
   if (const Verdict timely = deliveries_.check_timeouts(now); !timely) {
     fail(timely.error(), amqp::no_method);
   }

@@ -25,6 +25,10 @@ inline std::uint32_t wire_count(std::uint64_t count) {
   return std::min<std::uint64_t>(count, UINT32_MAX);
 }
 
+inline bool is_settlement(amqp::MethodId id) {
+  return id == amqp::BasicAck::id || id == amqp::BasicNack::id || id == amqp::BasicReject::id;
+}
+
 // One channel's life, and the way from each method to the part that handles it. A channel lasts
 // until everything that it asked for has been answered, so callbacks may point at it and its parts.
 class Channel {
@@ -35,6 +39,9 @@ class Channel {
 
   // Its frames must wait.
   bool is_busy() const { return state_ == State::open ? waits_ != 0 : state_ == State::closing; }
+  bool accepts_methods() const {
+    return is_open() && waits_ == 0 && !(publishes_ && publishes_->is_assembling());
+  }
   // Its number is free.
   bool is_closed() const { return state_ == State::closed; }
   bool is_finished() const { return is_closed() && is_quiet() && !woken_; }

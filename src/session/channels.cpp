@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "session/channel.h"
@@ -32,11 +33,34 @@ std::size_t Channels::on_frame(const amqp::Frame& frame, std::string_view input)
   Channel* const channel = find(frame.channel);
   const bool waits = (channel != nullptr && channel->is_busy()) ||
                      (!backlogs_.empty() && backlogs_.contains(frame.channel));
-  if (!waits) return dispatch(channel, frame, input);
-  if (!has_room()) return 0;
-  backlogs_[frame.channel].frames.append(input.substr(0, frame.wire_bytes()));
-  set_aside_bytes_ += frame.wire_bytes();
+  if (waits) return hold_back(channel, frame, input);
+  const std::size_t taken_bytes = dispatch(channel, frame, input);
+  if (taken_bytes != 0 || !connection_.is_blocked() || !may_expect_acks()) return taken_bytes;
+  backlogs_[frame.channel].may_be_passed = channel->transaction() == nullptr;
+  return hold_back(channel, frame, input);
+}
+
+std::size_t Channels::hold_back(Channel* channel, const amqp::Frame& frame,
+                                std::string_view input) {
+  Backlog& backlog = backlogs_[frame.channel];
+  if (backlog.may_be_passed && frame.type == amqp::FrameType::method) {
+    const amqp::MethodId id = amqp::read_method_id(frame.payload);
+    if (is_settlement(id) && channel != nullptr && channel->accepts_methods()) {
+      return dispatch(channel, frame, input);
+    }
+    backlog.may_be_passed = id == amqp::BasicPublish::id;
+  }
+  if (!connection_.inflow().may_set_aside()) return 0;
+  backlog.frames.append(input.substr(0, frame.wire_bytes()));
+  connection_.inflow().on_set_aside(frame.wire_bytes());
   return frame.wire_bytes();
+}
+
+bool Channels::may_expect_acks() const {
+  return connection_.has_consumers() ||
+         std::any_of(numbered_.begin(), numbered_.end(), [](const auto& entry) {
+           return !entry.second->deliveries().unacked().runs().empty();
+         });
 }
 
 std::size_t Channels::dispatch(Channel* channel, const amqp::Frame& frame, std::string_view input) {
@@ -96,12 +120,17 @@ void Channels::advance_later(Channel& channel) {
   connection_.wake();
 }
 
+void Channels::wake_all() {
+  for (const auto& [number, channel] : numbered_) channel->wake();
+}
+
 void Channels::advance() {
   advance_woken();
   for (auto entry = backlogs_.begin(); entry != backlogs_.end();) {
     replay(entry->first, entry->second);
     entry = entry->second.frames.empty() ? backlogs_.erase(entry) : std::next(entry);
   }
+  if (backlogs_.empty()) has_settled_ahead_ = false;
 }
 
 void Channels::advance_woken() {
@@ -129,7 +158,7 @@ void Channels::replay(std::uint16_t number, Backlog& backlog) {
   }
   flush();
   if (abandoned_) rest = {};
-  set_aside_bytes_ -= waiting_bytes - rest.size();
+  connection_.inflow().on_replayed(waiting_bytes - rest.size());
   backlog.handled_bytes = backlog.frames.size() - rest.size();
   if (backlog.handled_bytes >= rest.size()) {
     backlog.frames.erase(0, std::exchange(backlog.handled_bytes, 0));

@@ -19,7 +19,7 @@ class Channel;
 class Connection;
 
 // A connection's channels. While one of them waits for an answer its frames are set aside, in
-// order, so that the others go on.
+// order, so that the others go on. So are the publishes that an alarm stops, for the sake of acks.
 class Channels {
  public:
   explicit Channels(Connection& connection);
@@ -29,11 +29,14 @@ class Channels {
   // must pause. It must stay where it is until `flush`.
   std::size_t on_frame(const amqp::Frame& frame, std::string_view input);
   void flush();
-  bool has_room() const { return set_aside_bytes_ < set_aside_bytes_max; }
   bool has_frames_waiting() const { return !backlogs_.empty(); }
+  // Acks have passed publishes that are still waiting.
+  bool has_settled_ahead() const { return has_settled_ahead_; }
+  void on_settled() { has_settled_ahead_ = has_frames_waiting(); }
 
   void flush_later(Channel& channel) { to_flush_.push_back(&channel); }
   void advance_later(Channel& channel);
+  void wake_all();
   void advance();
   void on_alarm(Instant now);
   void recheck_access();
@@ -45,16 +48,17 @@ class Channels {
   bool empty() const { return numbered_.empty() && retired_.empty(); }
 
  private:
-  static constexpr std::size_t set_aside_bytes_max = 1 << 20;
-
   struct Backlog {
     std::string frames;
     std::size_t handled_bytes = 0;
+    bool may_be_passed = false;  // It holds only publishes, which wait for an alarm to clear.
   };
 
   Channel* find(std::uint16_t number);
   void retire(std::uint16_t number);
   std::size_t dispatch(Channel* channel, const amqp::Frame& frame, std::string_view input);
+  std::size_t hold_back(Channel* channel, const amqp::Frame& frame, std::string_view input);
+  bool may_expect_acks() const;
   void open(const amqp::Frame& frame);
   void advance_woken();
   void replay(std::uint16_t number, Backlog& backlog);
@@ -65,7 +69,7 @@ class Channels {
   // Closed, but still owed answers. Never iterated.
   std::unordered_map<const Channel*, std::unique_ptr<Channel>> retired_;
   std::map<std::uint16_t, Backlog> backlogs_;
-  std::size_t set_aside_bytes_ = 0;
+  bool has_settled_ahead_ = false;
   bool abandoned_ = false;
   std::vector<Channel*> to_flush_;
   std::vector<Channel*> to_advance_;

@@ -11,10 +11,6 @@
 namespace warren::session {
 namespace {
 
-// Consumers get new allowances while the output is shorter than the window. Deliveries that are on
-// their way by then are turned back only past the much larger limit.
-constexpr std::uint64_t output_window_bytes = 2 << 20;
-constexpr std::uint64_t output_bytes_max = 8 << 20;
 constexpr std::uint64_t allowance_bytes_min = 16 << 10;
 constexpr std::uint64_t allowance_bytes_max = 1 << 20;
 
@@ -28,7 +24,12 @@ std::string endpoint_name(std::string_view host, std::uint16_t port) {
 Connection::Connection(Hub& hub, io::Stream& stream, std::uint64_t id)
     : hub_(hub),
       client_{.owner = {hub.self, id}, .connected_at = hub.clock.wall_millis()},
-      output_(stream),
+      inflow_(hub.input_memory, hub.large_input, [this] { wake(); }),
+      output_(stream, hub.output_memory, hub.large_output,
+              [this] {
+                channels_.wake_all();
+                wake();
+              }),
       handshake_(hub, output_, client_),
       last_heard_(hub.clock.now()) {
   set_ends(stream.endpoints());
@@ -83,14 +84,50 @@ void Connection::advance() {
   advance_close();
   if (now >= deadline_) on_deadline();
   if (now >= next_heartbeat_) keep_alive(now);
+  const Instant next_review = review_bookings();
   resume_if_possible();
-  wake_at(std::min({serve_consumers(now), deadline_, next_heartbeat_}));
+  wake_at(std::min(
+      {serve_consumers(now), next_review, probe_while_blocked(now), deadline_, next_heartbeat_}));
+}
+
+Instant Connection::review_bookings() {
+  Booking& arriving = inflow_.booking();
+  // A large message that was returned is still here.
+  if (!output_.congested()) {
+    inflow_.release_committed();
+    if (paused_ || !inflow_.has_booked_message()) arriving.excuse();
+  }
+  const bool stopped_reading =
+      output_.booking().is_in_the_way() || (arriving.is_in_the_way() && output_.congested());
+  if (stopped_reading || arriving.is_in_the_way()) {
+    fail(connection_error(
+             amqp::ReplyCode::resource_error,
+             fmt::format("the client has not gone on {} a large message for {} s, "
+                         "and others are waiting for its memory",
+                         stopped_reading ? "reading" : "sending", Booking::stall_time_max / 1s)),
+         amqp::no_method);
+  }
+  return std::min(arriving.review(), output_.booking().review());
+}
+
+// A socket that is not read hides the client's hang-up, until something is written to it.
+Instant Connection::probe_while_blocked(Instant now) {
+  constexpr Duration probe_interval = 5s;
+  if (!is_open() || !paused_ || !is_blocked()) return next_probe_ = never;
+  if (next_probe_ != never && now < next_probe_) return next_probe_;
+  if (next_probe_ != never && output_.unsent_bytes() == 0) {
+    output_.send_bytes(amqp::heartbeat_frame);
+  }
+  return next_probe_ = now + probe_interval;
 }
 
 void Connection::on_output_sent() {
   const bool was_congested = output_.congested();
-  output_.on_sent();
-  if (was_congested) last_heard_ = hub_.clock.now();
+  const std::uint64_t sent_bytes = output_.on_sent();
+  if (was_congested) {
+    last_heard_ = hub_.clock.now();
+    inflow_.booking().on_moved(sent_bytes);
+  }
   awaiting_room_.on_budget_freed();
   if (was_congested || !awaiting_room_.empty()) wake();
 }
@@ -100,16 +137,21 @@ void Connection::await_room(Consumer& consumer) {
   wake();
 }
 
-std::uint64_t Connection::delivery_room_bytes() const {
-  return output_bytes_max - std::min<std::uint64_t>(output_.unsent_bytes(), output_bytes_max);
+bool Connection::make_room(std::uint64_t bytes) {
+  const bool has_room = output_.make_room(bytes);
+  if (output_.booking().held_bytes() != 0) wake();
+  return has_room;
 }
 
 Instant Connection::serve_consumers(Instant now) {
-  if (!is_open() || awaiting_room_.empty()) return never;
-  const std::uint64_t room_bytes =
-      output_window_bytes - std::min<std::uint64_t>(output_.unsent_bytes(), output_window_bytes);
+  if (!is_open() || awaiting_room_.empty() || output_.booking().is_waiting()) return never;
+  // Allowances stop well short of the limit, so that deliveries on their way are seldom turned
+  // back.
+  const std::uint64_t window_bytes = output_.bytes_max() / 4;
+  const std::uint64_t room_bytes = window_bytes - std::min(output_.unsent_bytes(), window_bytes);
   const std::uint64_t share_bytes =
-      std::clamp(output_window_bytes / consumer_count_, allowance_bytes_min, allowance_bytes_max);
+      std::clamp(window_bytes / consumer_count_, std::min(allowance_bytes_min, window_bytes),
+                 allowance_bytes_max);
   return awaiting_room_.serve(now, room_bytes, [share_bytes](Consumer& consumer) {
     consumer.allow(share_bytes);
     return consumer.usual_bytes();
@@ -159,10 +201,13 @@ void Connection::on_deadline() {
 
 void Connection::on_stream_gone() {
   output_.detach();
+  inflow_.on_left_unread(0);
   if (state_ == State::open) {
     log::warning(
         "closing connection {} (vhost '{}', user '{}'): the client hung up without closing",
         client_.name, client_.vhost, client_.user);
+    // Taking its publishes would let clients that come and go fill the node despite the alarm.
+    if (is_blocked() && !channels_.has_settled_ahead()) return hang_up();
     on_close();
   } else if (state_ != State::draining) {
     hang_up();

@@ -9,6 +9,7 @@
 #include "session/consumer.h"
 #include "session/handshake.h"
 #include "session/hub.h"
+#include "session/inflow.h"
 #include "session/output.h"
 #include "session/queue_set.h"
 
@@ -24,6 +25,7 @@ class Connection {
   // For the stream.
 
   std::size_t on_input(std::string_view bytes);
+  std::size_t input_room_bytes() const { return inflow_.window_bytes(); }
   void on_output_sent();
   void on_stream_gone();
 
@@ -37,7 +39,7 @@ class Connection {
   void force_close(std::string_view reason);
   void recheck_access();
   void on_lease_regained();
-  void on_unblocked();
+  void on_blocking_changed();
   bool is_among(const Selection& selection) const;
   ConnectionReport report() const;
 
@@ -45,6 +47,7 @@ class Connection {
 
   Hub& hub() const { return hub_; }
   const Client& client() const { return client_; }
+  Inflow& inflow() { return inflow_; }
   Output& output() { return output_; }
   Channels& channels() { return channels_; }
   bool is_open() const { return state_ == State::open; }
@@ -61,13 +64,14 @@ class Connection {
   // Whether the client's input has had its chance lately.
   bool has_been_heard(Instant now) const { return hub_.has_lease() && now >= leased_since_ + 1s; }
   bool admit_publish() { return may_publish() || admit_despite_pressure(); }
-  void on_published(std::uint64_t bytes) { unanswered_bytes_ += bytes; }
-  void on_answered(std::uint64_t bytes) { unanswered_bytes_ -= bytes; }
+  // An alarm has stopped one of its publishes.
+  bool is_blocked() const { return publish_held_ && hub_.blocked_reason; }
 
   // The consumer gets a new allowance in its turn, once the output is short enough.
   void await_room(Consumer& consumer);
-  // How much a delivery may still add to the output.
-  std::uint64_t delivery_room_bytes() const;
+  // Whether messages of this size may be sent now.
+  bool make_room(std::uint64_t bytes);
+  bool has_consumers() const { return consumer_count_ != 0; }
   void count_consumers(int change) { consumer_count_ += change; }
 
  private:
@@ -88,16 +92,14 @@ class Connection {
     Headcount::Seat of_user;
   };
 
-  static constexpr std::uint64_t unanswered_bytes_max = 8 << 20;
   // How long a client has to answer connection.close, or to hang up after the last word.
   static constexpr Duration parting_time_max = 3s;
 
-  bool may_publish() const {
-    return unanswered_bytes_ < unanswered_bytes_max && !hub_.blocked_reason;
-  }
+  bool may_publish() const { return inflow_.may_publish() && !hub_.blocked_reason; }
   bool admit_despite_pressure();
   bool is_serving() const { return state_ == State::handshaking || state_ == State::open; }
   void set_ends(const io::Endpoints& ends);
+  std::size_t read_input(std::string_view bytes);
   std::size_t read_proxy_preface(std::string_view bytes);
   void read_header(std::string_view header);
   std::size_t read_frames(std::string_view bytes);
@@ -119,9 +121,12 @@ class Connection {
   void on_deadline();
   void keep_alive(Instant now);
   Instant serve_consumers(Instant now);
+  Instant review_bookings();
+  Instant probe_while_blocked(Instant now);
 
   Hub& hub_;
   Client client_;
+  Inflow inflow_;
   Output output_;
   Handshake handshake_;
   State state_ = State::handshaking;
@@ -135,10 +140,10 @@ class Connection {
   Instant alarm_at_ = never;
   Instant deadline_ = never;  // Of the state.
   Instant next_heartbeat_ = never;
+  Instant next_probe_ = never;
   Instant last_heard_;
   Instant leased_since_{};
 
-  std::uint64_t unanswered_bytes_ = 0;
   QueueSet exclusive_queues_;
   std::size_t queues_being_removed_ = 0;
   std::int64_t consumer_count_ = 0;

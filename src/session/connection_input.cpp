@@ -7,6 +7,12 @@
 namespace warren::session {
 
 std::size_t Connection::on_input(std::string_view bytes) {
+  const std::size_t taken_bytes = read_input(bytes);
+  inflow_.on_left_unread(bytes.size() - taken_bytes);
+  return taken_bytes;
+}
+
+std::size_t Connection::read_input(std::string_view bytes) {
   last_heard_ = hub_.clock.now();
   if (is_serving() && !hub_.has_lease()) {
     pause();
@@ -70,6 +76,8 @@ inline std::size_t Connection::on_frame(const amqp::Frame& frame, std::string_vi
     if (frame.channel != 0 && frame.type != amqp::FrameType::heartbeat && is_known(frame)) {
       return channels_.on_frame(frame, input);
     }
+    // A close must not carry publishes past an alarm.
+    if (is_blocked() && frame.type == amqp::FrameType::method) return 0;
   }
   on_own_frame(frame);
   return frame.wire_bytes();
@@ -152,28 +160,35 @@ void Connection::refuse_login(const amqp::Error& error, std::string_view why) {
 bool Connection::admit_despite_pressure() {
   // What is left of a closed connection's input is bounded, and no more will follow.
   if (state_ == State::draining) return true;
-  publish_held_ = true;
+  if (!std::exchange(publish_held_, true)) wake();
   if (hub_.blocked_reason && client_.hears_blocks && !std::exchange(told_blocked_, true)) {
     output_.send(0, amqp::ConnectionBlocked{*hub_.blocked_reason});
   }
   return false;
 }
 
-void Connection::on_unblocked() {
+void Connection::on_blocking_changed() {
   if (std::exchange(told_blocked_, false) && is_open())
     output_.send(0, amqp::ConnectionUnblocked{});
-  if (publish_held_) wake();
+  if (!publish_held_) return;
+  // Its publish is offered again, to be taken or to meet the alarm.
+  publish_held_ = false;
+  wake();
 }
 
 void Connection::pause() {
   paused_ = true;
+  if (is_blocked()) wake();
   output_.stream()->pause_input();
 }
 
 void Connection::resume_if_possible() {
-  if (may_publish()) publish_held_ = false;
+  if (may_publish() && std::exchange(publish_held_, false) && channels_.has_frames_waiting())
+    wake();
   if (!paused_ || output_.stream() == nullptr) return;
-  if (is_serving() && (!may_handle_input() || !channels_.has_room() || publish_held_)) return;
+  const bool must_wait = !may_handle_input() || !inflow_.may_set_aside() || publish_held_ ||
+                         inflow_.booking().is_waiting();
+  if (is_serving() && must_wait) return;
   paused_ = false;
   last_heard_ = hub_.clock.now();
   output_.stream()->resume_input();

@@ -69,21 +69,22 @@ std::uint32_t Consumer::on_delivery(const queue::Delivery& delivery) {
   if (!connection.is_open()) return 0;
   usual_count_ = delivery.run.batch.count;
   usual_bytes_ = delivery.run.batch.bytes.size();
-  const std::uint64_t room_bytes = connection.delivery_room_bytes();
-  std::uint32_t taken = 0;
-  if (credit() != 0 && room_bytes != 0) {
-    queue::Delivery rest = delivery;
-    const queue::Delivery part{rest.run.take_front(credit(), room_bytes), delivery.redelivered,
-                               delivery.times_returned};
-    taken = part.run.batch.count;
-    if (!settings_.no_ack) {
-      held_ += taken;
-      channel_.consumers().on_taken(taken);
-    }
-    channel_.deliveries().deliver(*this, part);
-  }
+  const std::uint64_t room_bytes = connection.output().room_bytes();
+  const std::uint32_t taken = credit() != 0 && room_bytes != 0 ? take(delivery, room_bytes) : 0;
   want_more();
   return taken;
+}
+
+std::uint32_t Consumer::take(queue::Delivery delivery, std::uint64_t room_bytes) {
+  delivery.run = delivery.run.take_front(credit(), room_bytes);
+  const Batch& batch = delivery.run.batch;
+  if (!channel_.connection().make_room(batch.bytes.size())) return 0;
+  if (!settings_.no_ack) {
+    held_ += batch.count;
+    channel_.consumers().on_taken(batch.count);
+  }
+  channel_.deliveries().deliver(*this, delivery);
+  return batch.count;
 }
 
 void Consumer::on_ended() {

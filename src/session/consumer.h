@@ -50,6 +50,7 @@ class Consumer final : public queue::ConsumerListener, public RotaPlace {
  private:
   std::uint64_t own_credit() const;
   std::uint64_t credit() const;
+  std::uint32_t take(queue::Delivery delivery, std::uint64_t room_bytes);
 
   Channel& channel_;
   Settings settings_;

@@ -70,6 +70,10 @@ Verdict Consumers::on(const amqp::BasicConsume& method) {
     return connection_error(amqp::ReplyCode::not_allowed,
                             fmt::format("attempt to reuse consumer tag '{}'", tag));
   }
+  if (const auto most = channel_.hub().options.consumers_per_channel_max; by_id_.size() >= most) {
+    return connection_error(amqp::ReplyCode::not_allowed,
+                            fmt::format("reached maximum ({}) of consumers per channel", most));
+  }
   std::string chosen = tag.empty() ? channel_.hub().names.make("amq.ctag-") : std::string(tag);
   return wants_replies ? consume_replies(method, std::move(chosen))
                        : consume_queue(method, std::move(chosen));

@@ -39,21 +39,41 @@ Verdict Deliveries::on(const amqp::BasicGet& method) {
   }
   const auto found = channel_.topology().readable_queue(method.queue);
   if (!found) return found.error();
-  const QueueId id = (*found)->record.id;
-  note_source(id);
-  const auto then = [this, id, name = (*found)->record.name,
-                     version = channel_.hub().catalog().version(),
-                     no_ack = method.no_ack](const queue::Answer& answer) -> Verdict {
-    WARREN_TRY(check_reached(answer.outcome, channel_.client().vhost, name));
-    if (channel_.hub().catalog().version() != version) {
-      const Verdict access = channel_.topology().check_readable(id);
+  note_source((*found)->record.id);
+  get({(*found)->record.id, (*found)->record.name, method.no_ack,
+       channel_.hub().catalog().version()});
+  return {};
+}
+
+void Deliveries::get(const Get& request) {
+  const auto then = [this, request](const queue::Answer& answer) -> Verdict {
+    WARREN_TRY(check_reached(answer.outcome, channel_.client().vhost, request.queue_name));
+    if (channel_.hub().catalog().version() != request.catalog_version) {
+      const Verdict access = channel_.topology().check_readable(request.queue);
       if (!access) channel_.fail(access.error(), amqp::BasicGet::id);
     }
-    hand_over(id, answer, no_ack);
+    if (answer.delivery && channel_.is_open() &&
+        !channel_.connection().make_room(answer.delivery->run.batch.bytes.size())) {
+      channel_.hub().gateway.settle(request.queue, answer.delivery->run.ids(),
+                                    queue::Settlement::unsend);
+      channel_.begin_wait();
+      postponed_get_ = std::make_unique<Get>(request);
+    } else {
+      hand_over(request.queue, answer, request.no_ack);
+    }
     return {};
   };
-  channel_.hub().gateway.get(id, gets_in_a_row_, channel_.await(then));
-  return {};
+  channel_.hub().gateway.get(request.queue, gets_in_a_row_, channel_.await(then));
+}
+
+void Deliveries::retry_get() {
+  if (!postponed_get_) return;
+  if (channel_.is_open()) {
+    if (channel_.connection().output().booking().is_waiting()) return;
+    get(*postponed_get_);
+  }
+  postponed_get_.reset();
+  channel_.end_wait({});
 }
 
 void Deliveries::hand_over(QueueId queue, const queue::Answer& answer, bool no_ack) {
@@ -83,9 +103,8 @@ void Deliveries::deliver(const Consumer& consumer, const queue::Delivery& delive
 
 void Deliveries::deliver_reply(std::string_view consumer_tag, const Batch& reply) {
   // No queue can keep a reply back, so a requester that does not read loses it.
-  constexpr std::size_t unsent_bytes_max = 64 << 20;
   Output& output = channel_.connection().output();
-  if (output.unsent_bytes() > unsent_bytes_max) return;
+  if (output.unsent_bytes() > 8 * output.bytes_max()) return;
   output.deliver(channel_.number(), consumer_tag, next_tag_++, {.run = {.batch = reply}});
 }
 
@@ -156,6 +175,7 @@ void Deliveries::gather(const Held& held, queue::Settlement settlement) {
 
 void Deliveries::flush() {
   if (!gathered_) return;
+  channel_.connection().channels().on_settled();
   if (Transaction* transaction = channel_.transaction()) {
     transaction->hold(gathered_->held, gathered_->settlement);
   } else {

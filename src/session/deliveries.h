@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "amqp/frame.h"
@@ -28,6 +30,9 @@ class Deliveries {
   Verdict on(const amqp::BasicReject& method);
   Verdict on(const amqp::BasicRecover& method);
   Verdict on(const amqp::BasicRecoverAsync& method);
+
+  // Repeats a get whose message found no room in the output, once there is some.
+  void retry_get();
 
   // Before taking anything from a queue.
   void note_source(QueueId queue);
@@ -56,6 +61,14 @@ class Deliveries {
     queue::Settlement settlement;
   };
 
+  struct Get {
+    QueueId queue;
+    std::string queue_name;
+    bool no_ack;
+    std::uint64_t catalog_version;  // When access was checked.
+  };
+
+  void get(const Get& request);
   void hand_over(QueueId queue, const queue::Answer& answer, bool no_ack);
   void record(QueueId queue, const queue::Delivery& delivery,
               std::optional<queue::ConsumerId> consumer, bool no_ack);
@@ -71,6 +84,7 @@ class Deliveries {
   // Equal gets that arrived back to back share one trip to the queue.
   std::uint32_t gets_in_a_row_ = 1;
   std::uint32_t gets_answered_ahead_ = 0;
+  std::unique_ptr<Get> postponed_get_;
   Unacked unacked_;
   std::optional<Settled> gathered_;  // Single acks in order grow this one run.
   QueueSet sources_;

@@ -13,7 +13,7 @@ Hub::Hub(Services services, controller::Replica replica, std::uint64_t seed, Opt
       options(std::move(chosen)),
       names(options.names_key, seed),
       replies(services.postbox, clock, names),
-      firehose(gateway, options.node_name),
+      firehose(gateway, options.node_name, options.flow_bytes),
       last_connection_id(std::uint64_t{raw(services.postbox.self().shard)} << 48) {}
 
 Hub::~Hub() = default;

@@ -9,8 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/share.h"
 #include "publishing/firehose.h"
 #include "registry/registry.h"
+#include "session/booking.h"
 #include "session/names.h"
 #include "session/replies.h"
 #include "session/sessions.h"
@@ -40,6 +42,12 @@ struct Hub {
   Replies replies;
   publishing::Firehose firehose;
   Headcount headcount;
+
+  Share input_memory{options.flow_bytes};
+  Share output_memory{options.flow_bytes};
+  BookingPool large_input{options.large_bytes, clock};
+  BookingPool large_output{options.large_bytes, clock};
+  Share transaction_memory{options.transaction_bytes_max};
 
   Instant lease_until{};
   std::optional<std::string> blocked_reason;

@@ -23,7 +23,13 @@ struct Options {
   std::uint16_t channels_max = 2047;
 
   std::uint64_t message_bytes_max = std::uint64_t{128} << 20;  // At most 512 MiB.
-  // What one channel may publish between commits. RabbitMQ has no such limit.
+  std::uint32_t consumers_per_channel_max = 65'535;
+
+  // RabbitMQ has none of these three. Each is for all of a shard's connections together.
+  // Publishes that are not committed yet, and as much again for output.
+  std::uint64_t flow_bytes = 256 << 20;
+  // Messages too large for a connection's part of that, likewise for each direction.
+  std::uint64_t large_bytes = 256 << 20;
   std::uint64_t transaction_bytes_max = std::uint64_t{1} << 30;
   Duration handshake_timeout = 10s;
   // How long a consumer may hold a message, unless its queue says otherwise. Zero for ever.

@@ -6,12 +6,40 @@ namespace warren::session {
 
 void Output::detach() {
   stream_ = nullptr;
-  answer_bytes_ = 0;
+  on_sent();
+}
+
+void Output::recount() {
+  counted_bytes_ = unsent_bytes();
+  stake_.set(counted_bytes_ - std::min(counted_bytes_, booking_.held_bytes()));
+  congested_ = congested_ || answer_bytes_ > 2 * bytes_max();
+}
+
+std::uint64_t Output::on_sent() {
+  const std::uint64_t unsent = unsent_bytes();
+  const std::uint64_t taken_bytes = counted_bytes_ - std::min(counted_bytes_, unsent);
+  sent_bytes_ += taken_bytes;
+  booking_.on_moved(taken_bytes);
+  while (!booked_.empty() && (unsent == 0 || booked_.front().until_sent_bytes <= sent_bytes_)) {
+    booking_.give_back(booked_.pop().bytes);
+  }
+  answer_bytes_ = std::min(answer_bytes_, unsent);
+  congested_ = false;
+  recount();
+  return taken_bytes;
+}
+
+bool Output::make_room(std::uint64_t bytes) {
+  if (bytes <= room_bytes() + slack_bytes) return true;
+  if (!booking_.take(bytes)) return false;
+  booked_.push({sent_bytes_ + unsent_bytes() + bytes, bytes});
+  return true;
 }
 
 void Output::commit_answer(std::size_t size) {
   stream_->commit(size);
   answer_bytes_ += size;
+  recount();
 }
 
 void Output::send_bytes(std::string_view bytes) {
@@ -67,6 +95,7 @@ void Output::deliver(std::uint16_t channel, std::string_view consumer_tag, std::
     ++method.delivery_tag;
   }
   stream_->commit(out - start);
+  recount();
 }
 
 }  // namespace warren::session

@@ -32,6 +32,12 @@ std::size_t read_whole_content(std::string_view in, std::uint16_t channel,
   return header_bytes + frame.wire_bytes();
 }
 
+amqp::Error too_many_unfinished_messages() {
+  return {amqp::ReplyCode::content_too_large, amqp::Closes::channel,
+          "there is no memory for this message while others on its connection are half sent: send "
+          "large messages one at a time"};
+}
+
 }  // namespace
 
 Publishes::Publishes(Channel& channel)
@@ -64,16 +70,41 @@ std::size_t Publishes::on_publish(const amqp::Frame& frame, std::string_view fol
   return content_bytes;
 }
 
-void Publishes::on_content(const amqp::Frame& frame) {
-  if (!assembly_) return;
-  Verdict verdict = assembly_->add(frame, channel_.hub().options.message_bytes_max);
+bool Publishes::on_content(const amqp::Frame& frame) {
+  if (!assembly_) return true;
+  Inflow& inflow = channel_.connection().inflow();
+  Verdict verdict;
+  if (assembly_->has_header()) {
+    inflow.booking().on_moved(frame.payload.size());
+    verdict = assembly_->add_body(frame);
+  } else if (const auto header = read_announcement(frame, channel_.hub().options.message_bytes_max);
+             !header) {
+    verdict = header.error();
+  } else {
+    const auto admission =
+        inflow.begin_message(frame.payload.size() + header->body_bytes, assembly_room_);
+    if (admission == Inflow::Admission::must_wait) return false;
+    if (admission == Inflow::Admission::refused) {
+      verdict = too_many_unfinished_messages();
+    } else {
+      assembly_->add_header(*header);
+    }
+    if (assembly_room_.is_booked) channel_.connection().wake();
+  }
   if (verdict && assembly_->complete()) {
     Batch packed = assembly_->take();
     const bool mandatory = assembly_->mandatory();
-    assembly_.reset();
+    release();
     verdict = accept(*packed.begin(), mandatory, &packed);
   }
   if (!verdict) channel_.fail(verdict.error(), amqp::BasicPublish::id);
+  return true;
+}
+
+void Publishes::release() {
+  assembly_.reset();
+  if (assembly_room_.is_booked) channel_.connection().wake();
+  channel_.connection().inflow().end_message(std::exchange(assembly_room_, {}));
 }
 
 // `message` lies in `packed` if there is one, and otherwise in the input.
@@ -135,7 +166,7 @@ void Publishes::flush() {
 }
 
 void Publishes::send(publishing::Shipment shipment, bool reported) {
-  channel_.connection().on_published(shipment.cost_bytes());
+  channel_.connection().inflow().on_published(shipment.cost_bytes());
   ledger_->send(std::move(shipment), reported);
 }
 
@@ -158,7 +189,7 @@ Verdict Publishes::on(const amqp::ConfirmSelect& method) {
 void Publishes::advance() {
   const std::uint64_t open_bytes = ledger_->open_bytes();
   ledger_->collect(outcomes_);
-  channel_.connection().on_answered(open_bytes - ledger_->open_bytes());
+  channel_.connection().inflow().on_answered(open_bytes - ledger_->open_bytes());
   if (confirming_) {
     for (const publishing::Stretch outcome : outcomes_) confirm(outcome);
     outcomes_.clear();

@@ -14,6 +14,7 @@
 #include "publishing/ledger.h"
 #include "publishing/router.h"
 #include "session/assembly.h"
+#include "session/inflow.h"
 #include "session/refusals.h"
 
 namespace warren::publishing {
@@ -36,7 +37,8 @@ class Publishes {
   std::size_t on_publish(const amqp::Frame& frame, std::string_view following);
   // While it is, every frame of the channel goes to `on_content`.
   bool is_assembling() const { return assembly_.has_value(); }
-  void on_content(const amqp::Frame& frame);
+  // False if the frame must wait for memory.
+  bool on_content(const amqp::Frame& frame);
 
   Verdict on(const amqp::ConfirmSelect& method);
   bool is_confirming() const { return confirming_; }
@@ -48,7 +50,7 @@ class Publishes {
   // `done` runs later, and says whether every message was accepted.
   void commit(std::vector<publishing::Shipment> shipments, std::function<void(bool)> done);
   // Drops an unfinished message.
-  void release() { assembly_.reset(); }
+  void release();
 
   // Reports what the queues have answered.
   void advance();
@@ -67,6 +69,7 @@ class Publishes {
   std::unique_ptr<publishing::Outbox> outbox_;  // Borrowed until the next flush.
   bool traced_ = false;
   std::optional<Assembly> assembly_;
+  Inflow::Room assembly_room_;
 
   bool confirming_ = false;
   std::uint64_t confirmed_through_ = 0;

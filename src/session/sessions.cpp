@@ -17,6 +17,7 @@ class ConnectionHandle final : public io::StreamHandler {
   ~ConnectionHandle() override { connection_.on_stream_gone(); }
 
   std::size_t on_input(std::string_view bytes) override { return connection_.on_input(bytes); }
+  std::size_t input_room_bytes() const override { return connection_.input_room_bytes(); }
   void on_output_sent() override { connection_.on_output_sent(); }
 
  private:
@@ -88,8 +89,8 @@ void Sessions::on_definitions_changed(const definitions::Effects& effects) {
 
 void Sessions::set_blocked(std::optional<std::string> reason) {
   const bool was_blocked = std::exchange(hub_->blocked_reason, std::move(reason)).has_value();
-  if (!was_blocked || hub_->blocked_reason) return;
-  for (const auto& [id, connection] : hub_->connections) connection->on_unblocked();
+  if (was_blocked == hub_->blocked_reason.has_value()) return;
+  for (const auto& [id, connection] : hub_->connections) connection->on_blocking_changed();
 }
 
 void Sessions::on_reply(io::Address from, Decoder& decoder) {

@@ -9,6 +9,11 @@
 
 namespace warren::session {
 
+Transaction::Transaction(Channel& channel)
+    : channel_(channel),
+      held_(channel.hub().transaction_memory),
+      committing_(channel.hub().transaction_memory) {}
+
 void Transaction::hold(publishing::Shipment shipment) {
   held_bytes_ += shipment.cost_bytes();
   shipments_.push_back(std::move(shipment));
@@ -23,11 +28,14 @@ void Transaction::hold(const Held& held, queue::Settlement settlement) {
   settlements_.emplace_back(held, settlement);
 }
 
-Verdict Transaction::check_size() const {
-  const std::uint64_t bytes_max = channel_.hub().options.transaction_bytes_max;
-  if (held_bytes_ + claims_.memory_bytes() <= bytes_max) return {};
-  return definitions::precondition_failed(
-      fmt::format("transaction is larger than max size {}: commit more often", bytes_max));
+Verdict Transaction::check_size() {
+  held_.set(held_bytes_ + claims_.memory_bytes());
+  const Share& memory = held_.share();
+  if (held_.bytes() == 0 || !memory.is_overdrawn()) return {};
+  const bool is_alone = held_.bytes() > memory.capacity_bytes();
+  return definitions::precondition_failed(fmt::format(
+      "{} larger than max size {}: commit more often",
+      is_alone ? "transaction is" : "open transactions are together", memory.capacity_bytes()));
 }
 
 Verdict Transaction::check_access() const {
@@ -40,8 +48,10 @@ Verdict Transaction::check_access() const {
 }
 
 void Transaction::commit() {
+  committing_.set(held_.bytes());
   for (const Batch& message : returns_) channel_.publishes().send_return(*message.begin());
   channel_.publishes().commit(std::move(shipments_), channel_.await([this](bool accepted) {
+    committing_.set(0);
     partial_ = !accepted;
     return settle_all();
   }));
@@ -79,6 +89,7 @@ void Transaction::drop_publishes() {
   returns_.clear();
   claims_ = {};
   held_bytes_ = 0;
+  held_.set(0);
 }
 
 }  // namespace warren::session

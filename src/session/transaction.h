@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/share.h"
 #include "message/batch.h"
 #include "publishing/claims.h"
 #include "publishing/shipment.h"
@@ -19,13 +20,13 @@ class Channel;
 // message that is consumed and passed on in one transaction can be doubled but never lost.
 class Transaction {
  public:
-  explicit Transaction(Channel& channel) : channel_(channel) {}
+  explicit Transaction(Channel& channel);
 
   void hold(publishing::Shipment shipment);
   void hold_return(const MessageView& message);
   void hold(const Held& held, queue::Settlement settlement);
   publishing::Claims& claims() { return claims_; }
-  Verdict check_size() const;
+  Verdict check_size();
   // Whether the user may still do all that is held.
   Verdict check_access() const;
 
@@ -42,6 +43,8 @@ class Transaction {
   std::vector<Batch> returns_;
   publishing::Claims claims_;
   std::uint64_t held_bytes_ = 0;
+  Share::Stake held_;
+  Share::Stake committing_;
   std::vector<std::pair<Held, queue::Settlement>> settlements_;
   std::size_t unsynced_queues_ = 0;
   bool partial_ = false;

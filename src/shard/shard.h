@@ -26,6 +26,7 @@ struct ShardOptions {
   ShardIndex index{};
   std::uint16_t shard_count = 1;
   storage::StoreOptions store;
+  std::uint64_t queue_memory_bytes = 512 << 20;
   session::Options sessions;
   // What a new cluster starts with: its first virtual host and user.
   std::vector<definitions::Request> first_definitions;

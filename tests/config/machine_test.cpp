@@ -22,6 +22,38 @@ TEST_F(Machine, MemoryIsTheLowestLimitAboveTheProcess) {
   EXPECT_EQ(usable_memory_bytes(folder), 7000);
 }
 
+TEST_F(Machine, CoresFollowTheLowestCpuQuota) {
+  write("proc/self/cgroup", "0::/pod/broker\n");
+  write("sys/fs/cgroup/pod/broker/cpu.max", "max 100000\n");
+  EXPECT_EQ(cpu_quota_cores(folder), std::nullopt);
+  write("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+  EXPECT_EQ(cpu_quota_cores(folder), 3);
+
+  write("proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/a\n");
+  write("sys/fs/cgroup/cpu/a/cpu.cfs_quota_us", "-1\n");
+  write("sys/fs/cgroup/cpu/a/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(cpu_quota_cores(folder), std::nullopt);
+  write("sys/fs/cgroup/cpu/a/cpu.cfs_quota_us", "20000\n");
+  EXPECT_EQ(cpu_quota_cores(folder), 1);
+}
+
+TEST_F(Machine, BudgetsFollowTheMemoryUnlessTheyAreSet) {
+  write("rabbitmq.conf", "total_memory_available_override_value = 128MiB");
+  auto settings = load_settings(environment);
+  EXPECT_EQ(settings->shard_count, 1);
+  EXPECT_LT(*settings->message_memory_bytes, 16 << 20);
+  EXPECT_EQ(settings->sessions.message_bytes_max, 8 << 20);
+
+  write("rabbitmq.conf", "total_memory_available_override_value = 8GiB\nwarren.shards = 2");
+  settings = load_settings(environment);
+  EXPECT_EQ(settings->message_memory_bytes, 128 << 20);
+  EXPECT_EQ(settings->sessions.message_bytes_max, 128 << 20);
+
+  write("rabbitmq.conf",
+        "total_memory_available_override_value = 128MiB\nmax_message_size = 20000000");
+  EXPECT_EQ(load_settings(environment)->sessions.message_bytes_max, 20'000'000);
+}
+
 TEST_F(Machine, AnAbsoluteWatermarkBeatsARelativeOne) {
   EXPECT_EQ(Watermarks().memory_bytes_max(1000), 400);
   write("rabbitmq.conf",
