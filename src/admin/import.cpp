@@ -28,6 +28,9 @@ Result<json::value> parse_definitions_text(std::string_view text) {
   const std::string_view read = content->substr(0, parser.write(*content, failure));
   if (!failure) parser.finish(failure);
   if (!failure) return parser.release();
+  if (failure == json::error::too_deep) {
+    return Error{fmt::format("the JSON is nested more than {} deep", options.max_depth)};
+  }
   return Error{fmt::format("line {}: this is not JSON: {}",
                            1 + std::count(read.begin(), read.end(), '\n'), failure.message())};
 }

@@ -135,7 +135,16 @@ Verdict check_hash_source(const amqp::Table& arguments) {
   return {};
 }
 
-Verdict check_headers_mode(const amqp::Table& arguments) {
+Verdict check_headers_binding(const amqp::Table& arguments) {
+  // Matching costs each of a binding's conditions times those that the message meets.
+  constexpr std::size_t arguments_max = 256;
+  std::size_t count = 0;
+  for ([[maybe_unused]] const amqp::FieldView& field : arguments.view()) ++count;
+  if (count > arguments_max) {
+    return precondition_failed(
+        fmt::format("a binding to a headers exchange has {} arguments, and the most is {}", count,
+                    arguments_max));
+  }
   const auto mode = arguments.find("x-match");
   if (!mode || routing::headers_mode(arguments)) return {};
   if (!mode->as_string()) {
@@ -229,7 +238,7 @@ Verdict check_same_exchange(const ExchangeRecord& received, const ExchangeRecord
 Verdict check_binding(const BindingRecord& binding, const ExchangeRecord& source) {
   WARREN_TRY(check_length("the binding's key", binding.routing_key));
   const auto type = matching_type(source);
-  if (type == ExchangeType::headers) return check_headers_mode(binding.arguments);
+  if (type == ExchangeType::headers) return check_headers_binding(binding.arguments);
   if (type == ExchangeType::consistent_hash) return check_hash_weight(binding.routing_key);
   return {};
 }

@@ -4,21 +4,21 @@
 #include <fmt/core.h>
 #include <pcre2.h>
 
+#include <algorithm>
 #include <array>
 
 namespace warren::definitions {
 
 namespace {
 
-constexpr std::uint32_t match_steps_max = 50'000;  // From each starting position.
+// PCRE2 counts steps anew from each starting position.
+constexpr std::size_t match_steps_max = 50'000;
+constexpr std::size_t search_steps_max = 500'000;
 constexpr std::uint32_t match_heap_kib_max = 1024;
 
 // PCRE2's working memory, which all of a thread's patterns share.
 struct MatchSpace {
-  MatchSpace() {
-    pcre2_set_match_limit(limits, match_steps_max);
-    pcre2_set_heap_limit(limits, match_heap_kib_max);
-  }
+  MatchSpace() { pcre2_set_heap_limit(limits, match_heap_kib_max); }
   MatchSpace(const MatchSpace&) = delete;
   MatchSpace& operator=(const MatchSpace&) = delete;
   ~MatchSpace() {
@@ -50,6 +50,10 @@ Result<Pattern> Pattern::compile(std::string_view source) {
 
 bool Pattern::found_in(std::string_view text) const {
   thread_local const MatchSpace space;
+  std::uint32_t options = 0;
+  pcre2_pattern_info(code_.get(), PCRE2_INFO_ALLOPTIONS, &options);
+  const std::size_t positions = (options & PCRE2_ANCHORED) != 0 ? 1 : text.size() + 1;
+  pcre2_set_match_limit(space.limits, std::min(match_steps_max, search_steps_max / positions));
   return pcre2_match(code_.get(), units_of(text), text.size(), 0, 0, space.data, space.limits) >= 0;
 }
 

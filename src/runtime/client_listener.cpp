@@ -80,10 +80,12 @@ class ReopeningListener final : public ClientListener {
     accepting_loop_.post(
         [&loop = accepting_loop_, dispatcher = dispatcher_, watched, ports = ports_] {
           for (std::size_t at = 0; at < ports.size(); ++at) {
-            loop.add<Acceptor>(std::move((*watched)[at]),
-                               [dispatcher, tls = ports[at].tls](Descriptor accepted) {
-                                 dispatcher->dispatch(std::move(accepted), tls);
-                               });
+            loop.add<Acceptor>(
+                std::move((*watched)[at]),
+                [dispatcher, tls = ports[at].tls](Descriptor accepted) {
+                  dispatcher->dispatch(std::move(accepted), tls);
+                },
+                CallerRank::clients);
           }
         });
     return {};

@@ -148,8 +148,9 @@ PeerServer::PeerServer(std::unique_ptr<TlsContext> tls, Descriptor listening,
     : tls_(std::move(tls)),
       port_(endpoints_of(listening.get()).local_port),
       on_admin_request_(std::move(on_admin_request)) {
-  loop_.add<Acceptor>(std::move(listening),
-                      [this](Descriptor socket) { greet(std::move(socket)); });
+  loop_.add<Acceptor>(
+      std::move(listening), [this](Descriptor socket) { greet(std::move(socket)); },
+      CallerRank::peers);
   thread_ = start_thread("peer-port", [this] {
     loop_.run();
     loop_.tear_down();
