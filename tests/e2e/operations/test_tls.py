@@ -12,6 +12,7 @@ from pika.exceptions import AMQPConnectionError, ProbableAuthenticationError
 
 from harness import PASSWORD, USER, Lab, Node, eventually
 from harness.certificates import TLS_PORT, Certificates
+from limits.cap import is_cut_off_while_trickling
 
 PLUGINS = ["rabbitmq_auth_mechanism_ssl"]
 BILLING = r"EMAILADDRESS=b@example.test,CN=billing,O=Example\, Inc.,C=DE"
@@ -139,6 +140,13 @@ def test_a_proxys_header_comes_before_the_handshake(lab: Lab, certificates):
         stream.sendall(b"SMTP\0\0\0\0")
         assert stream.recv(8) == b"AMQP\0\0\x09\x01"
     eventually(lambda: "192.0.2.7:40000" in node.log())
+
+
+def test_a_byte_at_a_time_does_not_prolong_the_handshake(lab: Lab, certificates):
+    node = lab.start_node(certificates.config() + "\nssl_handshake_timeout = 500", PLUGINS)
+    long_hello = b"\x16\x03\x01\x10\x00" + bytes(4096)
+    assert is_cut_off_while_trickling((node.host.address, TLS_PORT), long_hello)
+    assert "handshake timeout" in node.log()
 
 
 def test_a_missing_file_stops_the_boot(lab: Lab, certificates):

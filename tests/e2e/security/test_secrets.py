@@ -164,7 +164,13 @@ def test_all_that_a_node_writes_is_private_whatever_the_umask(lab, open_umask):
 
     written = set(node.home.rglob("*")) - ours
     names = {path.name for path in written}
-    assert {".erlang.cookie", f"{node.name}.log", "before-reset-1", "run", "export.json"} - names == set()
+    assert {
+        ".erlang.cookie",
+        f"{node.name}.log",
+        "before-reset-1",
+        "run",
+        "export.json",
+    } - names == set()
     assert [path for path in written if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
     assert re.fullmatch("[0-9A-F]{64}", (node.home / ".erlang.cookie").read_text())
 

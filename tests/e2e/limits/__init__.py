@@ -1,0 +1,1 @@
+"""That memory and descriptors stay bounded, and that each stated limit refuses clearly."""
