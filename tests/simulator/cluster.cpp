@@ -72,7 +72,8 @@ void Cluster::accept(Machine machine, const controller::Invitation& invitation, 
     return;
   nodes_[machine].is_blank = false;
   nodes_[machine].is_witness = type == NodeType::witness;
-  start(machine);
+  // A disk may have filled up meanwhile. Whoever starts stopped nodes then tries again.
+  std::ignore = try_start(machine);
 }
 
 void Cluster::wipe(Machine machine) {

@@ -61,6 +61,11 @@ bool Faults::strike_running(Fault fault, Machine victim) {
     case Fault::hung_disk:
       world().set_disk_hung(victim, true);
       break;
+    case Fault::full_disk:
+      full_.insert(victim);
+      world().disk(victim).set_capacity(world().disk(victim).bytes_used() + random_.below(8192));
+      world().disk(victim).fail_writes(random_.one_in(4));  // As on a copy-on-write file system.
+      break;
     case Fault::damaged_disk:
       return damage(victim);
     case Fault::lost_disk:
@@ -205,6 +210,7 @@ void Faults::revive_drained() {
 void Faults::mend_disk(Machine machine) {
   full_.erase(machine);
   world().disk(machine).set_capacity(UINT64_MAX);
+  world().disk(machine).fail_writes(false);
   world().set_disk_hung(machine, false);
   world().set_disk_latency(machine, fakes::WorldOptions{}.disk_job);
 }

@@ -21,6 +21,7 @@ enum class Fault : std::uint8_t {
   reset_links,
   slow_disk,
   hung_disk,
+  full_disk,
   damaged_disk,
   lost_disk,
   leave,
@@ -32,17 +33,15 @@ enum class Fault : std::uint8_t {
   wall_clock_jump,
 };
 
-inline constexpr std::array<std::string_view, 21> fault_names{"kill",           "power cut",
-                                                              "blackout",       "clean stop",
-                                                              "pause",          "pause of one loop",
-                                                              "isolation",      "cut link",
-                                                              "one-way link",   "reset links",
-                                                              "slow disk",      "hung disk",
-                                                              "damaged disk",   "lost disk",
-                                                              "leave",          "join",
-                                                              "retype",         "drain",
-                                                              "clock leap",     "clock standstill",
-                                                              "wall clock jump"};
+inline constexpr std::array<std::string_view, 22> fault_names{
+    "kill",           "power cut",    "blackout",
+    "clean stop",     "pause",        "pause of one loop",
+    "isolation",      "cut link",     "one-way link",
+    "reset links",    "slow disk",    "hung disk",
+    "full disk",      "damaged disk", "lost disk",
+    "leave",          "join",         "retype",
+    "drain",          "clock leap",   "clock standstill",
+    "wall clock jump"};
 static_assert(fault_names.size() == raw(Fault::wall_clock_jump) + 1);
 
 // How often each fault has struck.
