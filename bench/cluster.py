@@ -25,6 +25,7 @@ class Broker:
     name: str
     sbin: Path
     is_rival: bool
+    is_watched: bool = False  # It serves the HTTP API and metrics.
 
 
 class Node:
@@ -32,11 +33,17 @@ class Node:
         self.name = f"bench{number}@localhost"
         self.port = 5671 + number
         self.uri = f"amqp://127.0.0.1:{self.port}"
+        self.http_port = 15671 + number
+        self.metrics_port = 15691 + number
         self._sbin = broker.sbin
         self._folder = home / f"node{number}"
         self._folder.mkdir()
-        (self._folder / "rabbitmq.conf").touch()
-        (self._folder / "enabled_plugins").write_text("[].\n")
+        ports = (
+            f"management.tcp.port = {self.http_port}\nprometheus.tcp.port = {self.metrics_port}\n"
+        )
+        plugins = "rabbitmq_management,rabbitmq_prometheus" if broker.is_watched else ""
+        (self._folder / "rabbitmq.conf").write_text(ports if broker.is_watched else "")
+        (self._folder / "enabled_plugins").write_text(f"[{plugins}].\n")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("RABBITMQ_")}
         self._environment = inherited | {
             "HOME": str(home),

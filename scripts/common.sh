@@ -11,7 +11,7 @@ test_packages=(
   libgtest-dev libgmock-dev
   git clang-format clang-tidy jq black flake8 mypy shellcheck
   python3-pytest python3-pytest-timeout python3-pytest-xdist python3-pika python3-celery
-  iproute2 nftables mount haproxy openssl
+  iproute2 nftables mount haproxy openssl prometheus
 )
 
 # Installs those of the named Debian packages that are missing.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "admin/json.h"
+#include "admin/client_fields.h"
 #include "admin/operations.h"
 #include "admin/pids.h"
 #include "config/text.h"
@@ -22,59 +22,27 @@ class ClientRows {
   explicit ClientRows(const Broker& broker) : broker_(broker) {}
 
   void add_connection(const ConnectionReport& client) {
-    static constexpr const char* paces[] = {"running", "flow", "blocking", "blocked"};
-    const io::TlsPeer tls = client.ends.tls.value_or(io::TlsPeer{});
-    add({{"pid", pid_of(client.id, broker_.view)},
-         {"name", client.name},
-         {"node", node_name(client.id.node.node, broker_.view)},
-         {"user", client.user},
-         {"vhost", client.vhost},
-         {"peer_host", client.ends.peer_host},
-         {"peer_port", client.ends.peer_port},
-         {"host", client.ends.local_host},
-         {"port", client.ends.local_port},
-         {"ssl", client.ends.tls.has_value()},
-         {"ssl_protocol", tls.protocol},
-         {"ssl_cipher", tls.cipher},
-         {"peer_cert_subject", tls.subject},
-         {"peer_cert_issuer", tls.issuer},
-         {"state", paces[static_cast<std::size_t>(client.pace)]},
-         {"channels", client.channels.size()},
-         {"protocol", "AMQP 0-9-1"},
-         {"auth_mechanism", client.mechanism},
-         {"timeout", client.heartbeat_seconds},
-         {"frame_max", client.frame_bytes_max},
-         {"channel_max", client.channels_max},
-         {"client_properties", typed_json_of(client.properties)},
-         {"connected_at", client.connected_at},
-         {"send_pend", client.unsent_bytes}});
+    json::object row = connection_fields(client, node_name(client.id.node.node, broker_.view));
+    row["pid"] = pid_of(client.id, broker_.view);
+    row["client_properties"] = typed_json_of(client.properties);
+    add(row);
   }
 
   void add_channel(const ConnectionReport& client, const ChannelReport& channel) {
-    add({{"pid", pid_of(client.id, broker_.view, channel.number)},
-         {"connection", pid_of(client.id, broker_.view)},
-         {"name", fmt::format("{} ({})", client.name, channel.number)},
-         {"node", node_name(client.id.node.node, broker_.view)},
-         {"number", channel.number},
-         {"user", client.user},
-         {"vhost", client.vhost},
-         {"transactional", channel.is_transactional},
-         {"confirm", channel.is_confirming},
-         {"consumer_count", channel.consumers.size()},
-         {"messages_unacknowledged", channel.unacked},
-         {"prefetch_count", channel.prefetch},
-         {"global_prefetch_count", channel.global_prefetch}});
+    json::object row =
+        channel_fields(client, channel, node_name(client.id.node.node, broker_.view));
+    row["pid"] = pid_of(client.id, broker_.view, channel.number);
+    row["connection"] = pid_of(client.id, broker_.view);
+    add(row);
   }
 
   void add_consumers(const ConnectionReport& client, const ChannelReport& channel) {
     for (const session::ConsumerReport& consumer : channel.consumers) {
-      add({{"queue_name", consumer.queue},
-           {"channel_pid", pid_of(client.id, broker_.view, channel.number)},
-           {"consumer_tag", consumer.tag},
-           {"ack_required", !consumer.no_ack},
-           {"prefetch_count", consumer.prefetch},
-           {"active", consumer.is_active},
-           {"arguments", typed_json_of(consumer.arguments)}});
+      json::object row = consumer_fields(consumer);
+      row["queue_name"] = consumer.queue;
+      row["channel_pid"] = pid_of(client.id, broker_.view, channel.number);
+      row["arguments"] = typed_json_of(consumer.arguments);
+      add(row);
     }
   }
 

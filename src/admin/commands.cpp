@@ -124,7 +124,8 @@ constexpr Command command_table[] = {
      "durable auto_delete exclusive arguments type policy operator_policy state messages_ready "
      "messages_unacknowledged consumers pid slave_pids synchronised_slave_pids mirror_pids "
      "synchronised_mirror_pids leader members online in_sync_copies wanted_copies owner_pid "
-     "effective_policy_definition message_bytes message_bytes_ready message_bytes_unacknowledged"},
+     "effective_policy_definition message_bytes message_bytes_ready message_bytes_unacknowledged "
+     "memory"},
     {Op::purge_queue, Topic::queues, "purge_queue", "Drop a queue's ready messages", "queue",
      "vhost", "Purging queue '{queue}' in vhost '{vhost}' ..."},
     {Op::delete_queue, Topic::queues, "delete_queue", "Delete a queue", "queue",
@@ -140,11 +141,11 @@ constexpr Command command_table[] = {
      "column*", "", "Listing connections ...", "user peer_host peer_port state",
      "pid name node vhost host port ssl channels protocol auth_mechanism timeout frame_max "
      "channel_max client_properties connected_at send_pend ssl_protocol ssl_cipher "
-     "peer_cert_subject peer_cert_issuer"},
+     "peer_cert_subject peer_cert_issuer recv_oct recv_cnt send_oct send_cnt"},
     {Op::list_channels, Topic::clients, "list_channels", "List the cluster's channels", "column*",
      "", "Listing channels ...", "pid user consumer_count messages_unacknowledged",
      "connection name node number vhost transactional confirm prefetch_count "
-     "global_prefetch_count"},
+     "global_prefetch_count messages_unconfirmed messages_uncommitted acks_uncommitted"},
     {Op::list_consumers, Topic::clients, "list_consumers", "List the consumers in a vhost",
      "column*", "vhost", "Listing consumers in vhost {vhost} ...",
      "queue_name channel_pid consumer_tag ack_required prefetch_count active arguments"},

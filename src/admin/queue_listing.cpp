@@ -91,6 +91,7 @@ constexpr QueueColumn queue_columns[] = {
     {"messages", nullptr, [](const queue::Answer& count) { return count.ready + count.unacked; }},
     {"messages_ready", nullptr, [](const queue::Answer& count) { return count.ready; }},
     {"messages_unacknowledged", nullptr, [](const queue::Answer& count) { return count.unacked; }},
+    {"memory", nullptr, [](const queue::Answer& count) { return count.memory_bytes; }},
     {"consumers", nullptr, [](const queue::Answer& count) { return count.consumers; }},
 };
 
@@ -106,6 +107,8 @@ class QueueListing {
       }
       columns_.emplace_back(name, column);
       wants_counts_ |= column->of_answer != nullptr;
+      if (name == "memory" && question_ == queue::Question::count)
+        question_ = queue::Question::weigh;
       if (name.starts_with("message_bytes")) question_ = queue::Question::measure;
     }
     return {};

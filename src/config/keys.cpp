@@ -367,6 +367,8 @@ constexpr Key keys[] = {
      erlang_only},
     {"management.ssl.* prometheus.ssl.*", set_web_tls},
     {"management.path_prefix prometheus.path", set_web_path},
+    {"prometheus.return_per_object_metrics",
+     [](Set set) { return set.flag(set.settings.web.has_metrics_per_object); }},
     {"management.http.max_body_size",
      [](Set set) { return set.number(set.site().limits.body_bytes_max, 1, 1 << 30); }},
     {"management.login_session_timeout", set_login_lifetime},

@@ -1,9 +1,11 @@
 #include "config/machine.h"
 
+#include <dirent.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <vector>
 
 #include "config/files.h"
@@ -84,6 +86,19 @@ std::uint64_t resident_bytes() {
   const std::string text = contents_or_nothing("/proc/self/statm");
   const auto pages = split(text, ' ');  // In all, resident, and resident from files.
   return pages.size() < 3 ? 0 : (number_or(pages[1], 0) - number_or(pages[2], 0)) * page_bytes();
+}
+
+std::uint64_t open_descriptor_count() {
+  DIR* const folder = ::opendir("/proc/self/fd");
+  if (folder == nullptr) return errno == EMFILE ? descriptor_count_max() : 0;
+  std::uint64_t entries = 0;
+  while (::readdir(folder) != nullptr) ++entries;
+  ::closedir(folder);
+  return entries - 3;  // ".", ".." and the folder's own.
+}
+
+std::uint64_t descriptor_count_max() {
+  return ::sysconf(_SC_OPEN_MAX);
 }
 
 std::optional<std::uint64_t> free_disk_bytes(const std::string& folder) {

@@ -13,6 +13,8 @@ std::uint64_t usable_memory_bytes(const std::string& root = "");
 std::optional<std::uint64_t> cpu_quota_cores(const std::string& root = "");
 // This process's resident memory, without mapped files.
 std::uint64_t resident_bytes();
+std::uint64_t open_descriptor_count();
+std::uint64_t descriptor_count_max();
 std::optional<std::uint64_t> free_disk_bytes(const std::string& folder);
 
 }  // namespace warren::config

@@ -27,6 +27,7 @@ struct WebSite {
 struct WebSettings {
   WebSite management;
   WebSite prometheus{.path = "/metrics"};
+  bool has_metrics_per_object = false;  // At prometheus.path itself.
 
   Duration login_lifetime = 8h;
   std::vector<std::string> cors_origins;

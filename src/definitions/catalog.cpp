@@ -136,11 +136,16 @@ std::vector<const Exchange*> Catalog::exchanges(std::string_view vhost) const {
 
 std::vector<const Queue*> Catalog::queues(std::string_view vhost) const {
   std::vector<const Queue*> listed;
-  if (const Space* space = state_->space(vhost)) {
-    for (const QueueEntry* entry : space->queues) listed.push_back(&*entry->queue);
-  }
+  for_each_queue(vhost, [&](const Queue& queue) { listed.push_back(&queue); });
   sort_by_name(listed);
   return listed;
+}
+
+void Catalog::for_each_queue(std::string_view vhost,
+                             const std::function<void(const Queue&)>& visit) const {
+  if (const Space* space = state_->space(vhost)) {
+    for (const QueueEntry* entry : space->queues) visit(*entry->queue);
+  }
 }
 
 std::vector<const BindingRecord*> Catalog::bindings(std::string_view vhost) const {

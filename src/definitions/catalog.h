@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,6 +38,7 @@ struct Effects {
   std::vector<QueueId> removed_queues;
   std::vector<QueueId> changed_queues;  // Their settings differ now.
   bool access_changed = false;  // A vhost, user, permission, limit or parameter was touched.
+  std::vector<std::pair<std::string, std::string>> removed_exchanges;  // Vhost and name.
 };
 
 // Where a message goes. Reuse one, and routing does not allocate.
@@ -91,6 +93,8 @@ class Catalog {
   std::vector<const GlobalParameterRecord*> global_parameters() const;
   std::vector<const Exchange*> exchanges(std::string_view vhost) const;
   std::vector<const Queue*> queues(std::string_view vhost) const;  // Without hidden queues.
+  // The same in no order, which is much quicker.
+  void for_each_queue(std::string_view vhost, const std::function<void(const Queue&)>& visit) const;
   // Without the default exchange's implicit bindings.
   std::vector<const BindingRecord*> bindings(std::string_view vhost) const;
   std::vector<const BindingRecord*> bindings_from(std::string_view vhost,

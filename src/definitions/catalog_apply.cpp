@@ -137,6 +137,7 @@ class Catalog::State::Editor {
 
   void erase(const ExchangeRecord& exchange) {
     if (space_of(exchange.vhost).exchanges.erase(exchange.name) == 0) return;
+    removed_exchanges_.emplace(exchange.vhost, exchange.name);
     retarget({exchange.vhost, ResourceKind::exchange, exchange.name}, {});
   }
 
@@ -266,6 +267,7 @@ class Catalog::State::Editor {
 
   Effects effects() const {
     Effects effects{.access_changed = access_changed_};
+    effects.removed_exchanges.assign(removed_exchanges_.begin(), removed_exchanges_.end());
     for (const auto& [id, before] : settings_before_) {
       const auto now = state_.queues.find(id);
       if (now == state_.queues.end()) {
@@ -284,6 +286,7 @@ class Catalog::State::Editor {
   std::map<QueueId, std::optional<std::string>> settings_before_;
   std::set<std::string> policies_changed_in_;
   std::set<std::string> spaces_touched_;
+  std::set<std::pair<std::string, std::string>> removed_exchanges_;
   bool access_changed_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "definitions/request_access.h"
 #include "management/changes.h"
 #include "management/handlers.h"
+#include "management/observing.h"
 
 namespace warren::management {
 namespace {
@@ -31,13 +32,13 @@ void get_exchanges(const CallPointer& call) {
       rows.emplace_back(exchange_row(*exchange));
     }
   }
-  call->answer_list(std::move(rows));
+  answer_with_exchanges(call, std::move(rows), /*is_list=*/true);
 }
 
 void get_exchange(const CallPointer& call) {
   const auto* exchange = exchange_in_path(*call);
   if (exchange == nullptr) return call->refuse(not_found());
-  call->answer_json(exchange_row(*exchange));
+  answer_with_exchanges(call, json::array(1, exchange_row(*exchange)), /*is_list=*/false);
 }
 
 void put_exchange(const CallPointer& call) {

@@ -22,9 +22,7 @@ const json::value* field_at(const json::value& row, std::string_view path) {
 }
 
 // What is missing comes first, then numbers, booleans, and text.
-using SortKey = std::tuple<int, double, std::string>;
-
-SortKey sort_key_of(const json::value* value) {
+Listing::SortKey sort_key_of(const json::value* value) {
   if (value == nullptr || value->is_null()) return {0, 0, ""};
   if (value->is_number()) return {1, value->to_number<double>(), ""};
   if (value->is_bool()) return {2, value->get_bool() ? 1 : 0, ""};
@@ -99,7 +97,7 @@ Checked<json::value> Listing::apply(json::array rows) const {
   for (std::size_t at = 0; at < rows.size(); ++at) {
     const json::value* name = field_at(rows[at], "name");
     if (name != nullptr && name->is_string() && !matches(name->get_string())) continue;
-    order.emplace_back(sort_key_of(sort_.empty() ? nullptr : field_at(rows[at], sort_)), at);
+    order.emplace_back(key_of(rows[at]), at);
   }
   if (!sort_.empty()) std::sort(order.begin(), order.end());
   if (is_reversed_) std::reverse(order.begin(), order.end());
@@ -110,6 +108,10 @@ Checked<json::value> Listing::apply(json::array rows) const {
     chosen.push_back(std::move(rows[order[at].second]));
   }
   return wrap(std::move(chosen), *shown);
+}
+
+Listing::SortKey Listing::key_of(const json::value& row) const {
+  return sort_key_of(sort_.empty() ? nullptr : field_at(row, sort_));
 }
 
 bool Listing::matches(std::string_view name) const {

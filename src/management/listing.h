@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "admin/json.h"
@@ -30,6 +31,8 @@ class Listing {
     std::size_t total_count = 0;
   };
 
+  using SortKey = std::tuple<int, double, std::string>;
+
   static Checked<Listing> parse(const Words& query);
 
   // Does it all. Rows that sort as equal keep their order, or reverse it.
@@ -38,6 +41,7 @@ class Listing {
   // The steps, for a list that is too long to build whole.
   bool matches(std::string_view name) const;
   const std::string& sort() const { return sort_; }  // Empty for the list's own order.
+  SortKey key_of(const json::value& row) const;
   bool is_reversed() const { return is_reversed_; }
   Checked<Window> window(std::size_t filtered_count, std::size_t total_count) const;
   // Whether any of this top-level field is to be shown.

@@ -1,6 +1,7 @@
 #include "management/routes.h"
 
 #include "management/handlers.h"
+#include "management/observing.h"
 
 namespace warren::management {
 namespace {
@@ -134,8 +135,33 @@ constexpr Route management_table[] = {
     {"GET", "/api/healthchecks/node/{node}", management, check_node},
 
     // What is going on.
+    {"GET", "/api/overview", management, get_overview},
+    {"GET", "/api/nodes", monitoring, get_nodes},
+    {"GET", "/api/nodes/{node}", monitoring, get_nodes},
+    {"GET", "/api/nodes/{node}/memory", monitoring, get_node_memory},
+    {"GET", "/api/warren/failovers", monitoring, get_failovers},
+    {"GET", "/api/queues", management, get_queues},
+    {"GET", "/api/queues/detailed", management, get_queues},
+    {"GET", "/api/queues/{vhost}", management, get_queues},
+    {"GET", "/api/queues/{vhost}/{name}", management, get_queue},
+    {"GET", "/api/connections", management, get_connections},
+    {"GET", "/api/connections/username/{user}", management, get_connections},
+    {"GET", "/api/connections/{name}", management, get_connection},
+    {"GET", "/api/connections/{name}/channels", management, get_channels},
+    {"GET", "/api/vhosts/{vhost}/connections", observer, get_connections},
+    {"GET", "/api/vhosts/{vhost}/channels", observer, get_channels},
+    {"GET", "/api/channels", management, get_channels},
+    {"GET", "/api/channels/{channel}", management, get_channel},
+    {"GET", "/api/consumers", management, get_consumers},
+    {"GET", "/api/consumers/{vhost}", management, get_consumers},
 
     // The console. Its files come last, since they fit any path.
+};
+
+constexpr Route prometheus_table[] = {
+    {"GET", "/metrics", anyone, get_metrics},
+    {"GET", "/metrics/per-object", anyone, get_metrics_per_object},
+    {"GET", "/metrics/detailed", anyone, get_metrics_detailed},
 };
 
 }  // namespace
@@ -151,7 +177,7 @@ std::span<const Route> management_routes() {
 }
 
 std::span<const Route> prometheus_routes() {
-  return {};
+  return prometheus_table;
 }
 
 }  // namespace warren::management

@@ -2,6 +2,7 @@
 #include "admin/listings.h"
 #include "management/changes.h"
 #include "management/handlers.h"
+#include "management/observing.h"
 
 namespace warren::management {
 namespace {
@@ -21,11 +22,12 @@ void get_vhosts(const CallPointer& call) {
   for (const auto* vhost : call->catalog().vhosts()) {
     if (call->user.sees(vhost->name)) rows.emplace_back(vhost_row(*call, *vhost));
   }
-  call->answer_list(std::move(rows));
+  answer_with_vhosts(call, std::move(rows), /*is_list=*/true);
 }
 
 void get_vhost(const CallPointer& call) {
-  call->answer_json(vhost_row(*call, *call->catalog().vhost((*call)["vhost"])));
+  const json::object row = vhost_row(*call, *call->catalog().vhost((*call)["vhost"]));
+  answer_with_vhosts(call, json::array(1, row), /*is_list=*/false);
 }
 
 void put_vhost(const CallPointer& call) {

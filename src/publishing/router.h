@@ -41,6 +41,7 @@ class Router {
   }
 
   // These describe the last message that was routed.
+  const definitions::Exchange& exchange() const { return *exchange_; }
   std::span<const QueueId> queues() const { return route_.queues; }
   const Handling& handling() const { return scan_.handling(); }
   // Empty unless the message is to be queued with other properties than it came with.

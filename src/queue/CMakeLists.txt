@@ -1,1 +1,1 @@
-warren_layer(queue USES registry)
+warren_layer(queue USES metering registry)

@@ -70,6 +70,7 @@ const Run* Backlog::head() {
     std::optional<Run> run = log_.read(first);
     if (!run) return nullptr;
     head_ = std::move(*run);
+    usual_body_bytes_ = head_.batch.body_bytes / head_.batch.count;
   } else if (head_.first != first) {
     head_.take_front(first - head_.first);
   }

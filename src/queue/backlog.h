@@ -20,6 +20,9 @@ class Backlog {
   std::uint64_t count() const { return ready_.count(); }
   // Inherited and returned messages count only once `measure` has read them.
   std::uint64_t body_bytes() const { return body_bytes_; }
+  std::uint64_t unmeasured_count() const { return unmeasured_.count(); }
+  // The mean of the last run that was read.
+  std::uint64_t usual_body_bytes() const { return usual_body_bytes_; }
   // False while some are still on their way from disk.
   bool measure();
 
@@ -50,6 +53,7 @@ class Backlog {
   IdSet seen_;        // Returned, or inherited and perhaps handed out.
   IdSet unmeasured_;  // Ready, but not in body_bytes_.
   std::uint64_t body_bytes_ = 0;
+  std::uint64_t usual_body_bytes_ = 0;
   Returns returns_;
   Run head_;
   Share::Stake head_stake_;

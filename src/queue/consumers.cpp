@@ -94,7 +94,7 @@ Consumers::Turn Consumers::next() const {
   const Consumer& consumer = *ready_.begin()->second;
   const auto second = std::next(ready_.begin());
   const bool is_shared = second != ready_.end() && second->first.first == consumer.place->first;
-  return {consumer.attachment, consumer.id, consumer.credit(), is_shared};
+  return {consumer.attachment, consumer.id, consumer.credit(), is_shared, consumer.terms.no_ack};
 }
 
 void Consumers::charge(const Run& run) {

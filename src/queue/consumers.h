@@ -17,6 +17,7 @@ class Consumers {
     ConsumerId consumer;
     Credit credit;
     bool is_shared;  // Others could take the same messages.
+    bool no_ack;
   };
 
   explicit Consumers(bool single_active) : single_active_(single_active) {}

@@ -58,8 +58,10 @@ class Gateway {
 
   // Answered once everything that this shard sent the queue before is committed.
   virtual void ask(QueueId queue, Question question, std::function<void(Answer)> done) = 0;
-  // Asks `Question::get`. The answer may hold fewer messages even if more are ready.
-  virtual void get(QueueId queue, std::uint32_t count_max, std::function<void(Answer)> done) = 0;
+  // Asks `Question::get`. The answer may hold fewer messages even if more are ready. `no_ack` is
+  // only for the counters: the caller settles them all the same.
+  virtual void get(QueueId queue, std::uint32_t count_max, std::function<void(Answer)> done,
+                   bool no_ack = false) = 0;
 };
 
 }  // namespace warren::queue

@@ -24,6 +24,7 @@ void Host::on_lead_started(replication::Primary& primary) {
 
 void Host::on_lead_ended(LogId log) {
   queues_.erase(log);
+  context_.meters.on_lead_ended(log, context_.clock.wall_millis());
   context_.schedule.forget(log);
 }
 

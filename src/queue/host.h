@@ -11,8 +11,8 @@ namespace warren::queue {
 class Host final : public replication::Leader {
  public:
   Host(const replication::Surroundings& surroundings, registry::Registry& registry,
-       Forwarder& forwarder, std::uint64_t budget_bytes)
-      : context_(surroundings, registry, forwarder, budget_bytes) {}
+       Forwarder& forwarder, metering::Meters& meters, std::uint64_t budget_bytes)
+      : context_(surroundings, registry, forwarder, meters, budget_bytes) {}
 
   void on_lead_started(replication::Primary& primary) override;
   void on_lead_ended(LogId log) override;
@@ -29,6 +29,9 @@ class Host final : public replication::Leader {
   // Does what is due, and says whether there was anything.
   bool run();
   Instant next() const;
+
+  // For reports. Change nothing through it.
+  std::map<QueueId, Queue>& queues() { return queues_; }
 
  private:
   // A queue that waits to hear from every gateway of the view that appointed it.

@@ -37,7 +37,8 @@ struct Settle {
 struct Ask {
   Sequence sequence{};
   Question question{};
-  std::uint32_t count_max = 1;  // For `get`.
+  std::uint32_t count_max = 1;  // These two are for `get`.
+  bool no_ack = false;
 };
 
 struct Consume {

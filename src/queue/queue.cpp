@@ -117,6 +117,7 @@ void Queue::handle(Attachment& from, Publish& publish) {
     const Credit spare = contents_.refuses_when_full() ? consumers_.spare(UINT32_MAX) : Credit{};
     stored.admission = contents_.admit(publish.publication, spare, context_.clock.wall_millis());
     stored.accepted = static_cast<std::uint32_t>(stored.admission.accepted.count);
+    stored.arrived_at = context_.clock.now();
     ledger_.record(from.address, from.incarnation, publish, stored.accepted, draft_);
   }
   append_at_ = Instant::min();
@@ -131,6 +132,7 @@ void Queue::handle(Attachment& from, const Settle& settle) {
       held_count += from.held.remove(part);
       contents_.settle(part, settle.settlement);
     });
+    if (held_count > 0) tally().on_settled(held_count, settle.settlement);
     if (is_final && held_count < ids.count) settle_foreign(ids, settle.settlement);
   }
   if (!is_final) return;
@@ -223,6 +225,7 @@ Instant Queue::run() {
   }
   go_on_measuring();
   contents_.backlog().keep_head_if_affordable();
+  tally_lengths();
   send_replies();
 
   next = std::min({next, append_at_, review_lifetime()});
@@ -244,6 +247,7 @@ void Queue::finish_committed() {
       Waiter waiter = waiters_.pop();
       if (const Stored* stored = std::get_if<Stored>(&waiter.work)) {
         contents_.on_committed(stored->admission);
+        if (stored->arrived_at) tally().on_committed(stored->accepted, *stored->arrived_at);
         waiter.work = Reply{Published{stored->sequence, stored->accepted}};
       }
       reply(waiter, std::get<Reply>(std::move(waiter.work)));
@@ -312,6 +316,7 @@ void Queue::dispatch() {
     }
     Delivery delivery = backlog.take(turn.credit.messages, turn.credit.bytes);
     consumers_.charge(delivery.run);
+    tally().on_handed_out(delivery, metering::way_out(/*is_get=*/false, turn.no_ack));
     turn.attachment->held.add(delivery.run.ids());
     turn.attachment->replies.emplace_back(Delivered{turn.consumer, std::move(delivery)});
   }
@@ -319,11 +324,10 @@ void Queue::dispatch() {
 }
 
 Answer Queue::counts() const {
-  Answer answer{.ready = contents_.backlog().count(),
-                .consumers = consumers_.count(),
-                .uncopied = primary_.uncopied()};
-  for (const auto& [address, attachment] : attachments_) answer.unacked += attachment.held.count();
-  return answer;
+  return {.ready = contents_.backlog().count(),
+          .unacked = unacked_count(),
+          .consumers = consumers_.count(),
+          .uncopied = primary_.uncopied()};
 }
 
 // False if the answer has to wait.
@@ -346,7 +350,12 @@ bool Queue::answer(const Waiter& waiter, Ask ask) {
       answer.delivery = contents_.backlog().take(ask.count_max, get_bytes_max);
       asker->held.add(answer.delivery->run.ids());
       answer.ready -= answer.delivery->run.batch.count;
+      tally().on_handed_out(*answer.delivery, metering::way_out(/*is_get=*/true, ask.no_ack));
+    } else {
+      tally().on_get_empty();
     }
+  } else if (question == Question::weigh) {
+    answer.memory_bytes = figures().memory_bytes;
   } else if (question == Question::measure) {
     measuring_.push_back({waiter, all_held()});
     return true;
@@ -376,6 +385,7 @@ void Queue::go_on_measuring() {
     Answer answer = counts();
     answer.ready_body_bytes = contents_.backlog().body_bytes();
     answer.unacked_body_bytes = one.held_bytes;
+    answer.memory_bytes = figures().memory_bytes;
     reply(one.asker, Answered{std::get<Ask>(one.asker.work).sequence, answer});
     return true;
   });

@@ -8,8 +8,10 @@
 #include "queue/consumers.h"
 #include "queue/contents.h"
 #include "queue/exposure.h"
+#include "queue/figures.h"
 #include "queue/lifetime.h"
 #include "queue/publish_ledger.h"
+#include "queue/tally.h"
 #include "registry/registry.h"
 #include "replication/primary.h"
 
@@ -18,14 +20,16 @@ namespace warren::queue {
 // What the queues of one shard share.
 struct QueueContext : replication::Surroundings {
   QueueContext(const Surroundings& surroundings, registry::Registry& definitions, Forwarder& onward,
-               std::uint64_t budget_bytes)
+               metering::Meters& counters, std::uint64_t budget_bytes)
       : Surroundings(surroundings),
         registry(definitions),
         forwarder(onward),
+        meters(counters),
         budget(budget_bytes) {}
 
   registry::Registry& registry;
   Forwarder& forwarder;
+  metering::Meters& meters;
   Budget budget;
   replication::Schedule schedule;
   // Until then no other node can have been given this one's queues for its silence.
@@ -52,11 +56,21 @@ class Queue {
   // Does all that has become possible, and returns when to call it again.
   Instant run();
 
+  const replication::Primary& primary() const { return primary_; }
+  const definitions::QueueSettings& settings() const { return contents_.settings(); }
+  // Null until there has been something to count.
+  const metering::QueueMeters* meters() const { return tally_ ? &tally_->meters() : nullptr; }
+  bool is_hidden() const { return settings().type == definitions::QueueType::delayed; }
+  Figures figures() const;
+  // First reads the sizes that it lacks, if they are few and in memory.
+  Figures measured_figures();
+
  private:
   struct Stored {
     Sequence sequence;
     std::uint32_t accepted;
     Contents::Admission admission;
+    std::optional<Instant> arrived_at;  // None for a repeat.
   };
   // Something to do for a gateway once the log is committed through `index`.
   struct Waiter {
@@ -105,6 +119,11 @@ class Queue {
   Instant review_lifetime();
   void send_replies();
 
+  // figures.cpp
+  Tally& tally();
+  void tally_lengths();
+  std::uint64_t unacked_count() const;
+
   QueueContext& context_;
   replication::Primary& primary_;
   bool is_collecting_ = true;
@@ -124,6 +143,7 @@ class Queue {
   WallMillis next_due_ = 0;
 
   Lifetime lifetime_;
+  std::unique_ptr<Tally> tally_;  // Made when first needed.
 };
 
 }  // namespace warren::queue

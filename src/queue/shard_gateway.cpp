@@ -50,8 +50,10 @@ void ShardGateway::ask(QueueId queue, Question question, std::function<void(Answ
   touch(queue).ask({.question = question}, std::move(done));
 }
 
-void ShardGateway::get(QueueId queue, std::uint32_t count_max, std::function<void(Answer)> done) {
-  touch(queue).ask({.question = Question::get, .count_max = count_max}, std::move(done));
+void ShardGateway::get(QueueId queue, std::uint32_t count_max, std::function<void(Answer)> done,
+                       bool no_ack) {
+  touch(queue).ask({.question = Question::get, .count_max = count_max, .no_ack = no_ack},
+                   std::move(done));
 }
 
 bool ShardGateway::has_uncommitted() const {

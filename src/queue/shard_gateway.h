@@ -19,7 +19,8 @@ class ShardGateway final : public Gateway {
   void cancel(ConsumerId consumer, std::function<void()> done) override;
   void settle(QueueId queue, IdRange ids, Settlement settlement) override;
   void ask(QueueId queue, Question question, std::function<void(Answer)> done) override;
-  void get(QueueId queue, std::uint32_t count_max, std::function<void(Answer)> done) override;
+  void get(QueueId queue, std::uint32_t count_max, std::function<void(Answer)> done,
+           bool no_ack) override;
 
   bool has_uncommitted() const;
 

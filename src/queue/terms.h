@@ -23,6 +23,7 @@ struct ConsumerTerms {
   bool exclusive = false;
   bool cancel_on_failover = false;
   std::int64_t priority = 0;
+  bool no_ack = false;  // Only for the counters.
 };
 
 struct Delivery {
@@ -58,7 +59,8 @@ enum class Question : std::uint8_t {
   get,
   purge,    // Answers with the number purged as `ready`.
   sync,     // Answers once earlier settlements are on disk too.
-  measure,  // Counts, and adds up the bodies too. That may mean reading the backlog from disk.
+  weigh,    // Counts, and says how much memory the queue takes.
+  measure,  // Weighs, and adds up the bodies too. That may mean reading the backlog from disk.
   // These answer with the counts before the deletion, once it has reached every serving node.
   remove,
   remove_if_unused,
@@ -78,6 +80,7 @@ struct Answer {
   std::uint64_t uncopied = 0;          // What mirrors that are catching up still lack, added up.
   std::uint64_t ready_body_bytes = 0;  // These two are for `measure`.
   std::uint64_t unacked_body_bytes = 0;
+  std::uint64_t memory_bytes = 0;
   std::optional<Delivery> delivery;  // For `get`. The asker must settle it.
 };
 

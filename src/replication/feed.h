@@ -29,6 +29,8 @@ class Feed {
   // Zero until the Install is safe.
   Index safe_index() const { return safe_.index; }
   bool waits_its_turn() const { return waits_its_turn_; }
+  // The backup has yet to say what it has.
+  bool is_opening() const { return phase_ == Phase::opening; }
   std::uint64_t missing_count() const { return missing_.count(); }
   // When it will have owed an answer for too long; never, if it owes none.
   Instant stalled_at() const;

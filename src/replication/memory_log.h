@@ -13,6 +13,7 @@ class MemoryLog final : public storage::Log {
   const IdSet& staged() const override { return staged_; }
   const Marks& marks() const override { return marks_; }
   bool damaged() const override { return false; }
+  storage::Footprint footprint() const override { return {.resident_count = live_.count()}; }
 
   storage::Ticket apply(const Change& change) override;
   storage::Ticket stage(const Run& run) override;

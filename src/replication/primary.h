@@ -44,6 +44,7 @@ class Primary {
   bool is_handing_over() const { return proposal_ && proposal_->epoch != epoch(); }
   // The messages that backups which are catching up still lack, added up.
   std::uint64_t uncopied() const;
+  const std::map<NodeId, Feed>& feeds() const { return feeds_; }
 
   // The rest is for the replicator.
   void on_cluster_changed();

@@ -4,11 +4,14 @@
 #include <numeric>
 
 #include "admin/import.h"
+#include "admin/node_vitals.h"
 #include "admin/operations.h"
 #include "admin/peers.h"
 #include "admin/pids.h"
 #include "definitions/planner.h"
 #include "oversight/bulletins.h"
+#include "oversight/inquiries.h"
+#include "oversight/observer.h"
 #include "runtime/entropy.h"
 #include "runtime/tls_service.h"
 #include "server/app_steps.h"
@@ -100,6 +103,7 @@ Result<std::unique_ptr<App>> App::start(const config::Settings& settings, io::Fi
   if (!loops) return loops.error();
   app->loops_ = std::move(*loops);
   WARREN_TRY(app->open_actors());
+  app->answer_for_vitals(ask_report);
   auto web =
       Web::create(settings, app->loops_->loop(ShardIndex{0}), app->broker(), std::move(ask_report));
   WARREN_TRY(web);
@@ -126,6 +130,18 @@ Status App::open_actors() {
     for (const Status& opened : *results) WARREN_TRY(opened);
   }
   return {};
+}
+
+void App::answer_for_vitals(const AskReport& ask_report) {
+  const auto describe = [this, ask_report](const std::function<void(std::string)>& done) {
+    ask_report([this, done](const admin::NodeReport& report) {
+      std::string text = admin::json::serialize(admin::vitals_of(settings_, report));
+      loops_->loop(ShardIndex{0}).post([done, vitals = std::move(text)] { done(vitals); });
+    });
+  };
+  loops_->loop(ShardIndex{0}).post([this, describe] {
+    shards_.front()->inquiries().observer().describe_node = describe;
+  });
 }
 
 admin::Broker App::broker() {

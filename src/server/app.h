@@ -73,6 +73,7 @@ class App final : private shard::ShardListener {
                                        Step<T> step);
 
   Status open_actors();
+  void answer_for_vitals(const AskReport& ask_report);
   admin::Broker broker();
   Status open_controller();
   Status open_shard(ShardIndex index);

@@ -11,7 +11,9 @@ Channel::Channel(Connection& connection, std::uint16_t number)
       hub_(connection.hub()),
       client_(connection.client()),
       output_(connection.output()),
-      number_(number) {}
+      number_(number) {
+  hub_.count(metering::Churn::channel_created);
+}
 
 Publishes& Channel::publishes() {
   if (!publishes_) publishes_ = std::make_unique<Publishes>(*this);
@@ -187,6 +189,7 @@ void Channel::abandon() {
 // What came before still counts; everything that the channel holds goes back.
 void Channel::leave_open_state(State next) {
   seat_.reset();
+  hub_.count(metering::Churn::channel_closed);
   state_ = next;
   flush();
   if (publishes_) publishes_->release();

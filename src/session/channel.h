@@ -14,6 +14,7 @@
 #include "session/output.h"
 #include "session/publishes.h"
 #include "session/topology.h"
+#include "session/traffic.h"
 #include "session/transaction.h"
 
 namespace warren::session {
@@ -53,7 +54,9 @@ class Channel {
   void advance();
   void on_alarm(Instant now);
   void recheck_access();
-  ChannelReport report() const;
+  ChannelReport report(metering::Window window) const;
+  ClientCounts counts() const;
+  bool consumes_from(QueueId queue) const { return consumers_.reads(queue); }
   // Ends it without a word to the client.
   void abandon();
 
@@ -68,6 +71,7 @@ class Channel {
     return {client_.vhost, client_.user, client_.name, number_};
   }
 
+  ChannelTraffic& traffic() { return traffic_; }
   Topology& topology() { return topology_; }
   Consumers& consumers() { return consumers_; }
   Deliveries& deliveries() { return deliveries_; }
@@ -135,6 +139,7 @@ class Channel {
       std::in_place, hub_.headcount,
       Headcount::Key(definitions::Limit::user_channels, client_.user)};
 
+  ChannelTraffic traffic_{connection_};
   Topology topology_{*this};
   Consumers consumers_{*this};
   Deliveries deliveries_{*this};

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -40,7 +41,7 @@ class Channels {
   void advance();
   void on_alarm(Instant now);
   void recheck_access();
-  std::vector<ChannelReport> report() const;
+  void for_each_open(const std::function<void(const Channel&)>& visit) const;
 
   // Ends the channels that have done all that they were asked to, and says whether that was all.
   bool abandon_idle();

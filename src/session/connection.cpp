@@ -67,9 +67,14 @@ void Connection::on_alarm() {
 
 void Connection::enter(State state, Duration time_max) {
   state_ = state;
-  seats_.reset();
+  give_up_seats();
   deadline_ = hub_.clock.now() + time_max;
   wake();
+}
+
+void Connection::give_up_seats() {
+  if (seats_) hub_.count(metering::Churn::connection_closed);
+  seats_.reset();
 }
 
 bool Connection::finished() const {
@@ -124,6 +129,8 @@ Instant Connection::probe_while_blocked(Instant now) {
 void Connection::on_output_sent() {
   const bool was_congested = output_.congested();
   const std::uint64_t sent_bytes = output_.on_sent();
+  ++write_count_;
+  count_octets(metering::Octets::sent, sent_bytes);
   if (was_congested) {
     last_heard_ = hub_.clock.now();
     inflow_.booking().on_moved(sent_bytes);
@@ -262,7 +269,7 @@ void Connection::force_close(std::string_view reason) {
 
 void Connection::hang_up() {
   state_ = State::deaf;
-  seats_.reset();
+  give_up_seats();
   deadline_ = never;
   end_channels();
   if (io::Stream* stream = output_.stream()) stream->close();

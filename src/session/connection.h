@@ -41,7 +41,7 @@ class Connection {
   void on_lease_regained();
   void on_blocking_changed();
   bool is_among(const Selection& selection) const;
-  ConnectionReport report() const;
+  ConnectionReport report(const metering::Windows& windows) const;
 
   // For its channels.
 
@@ -51,6 +51,7 @@ class Connection {
   Output& output() { return output_; }
   Channels& channels() { return channels_; }
   bool is_open() const { return state_ == State::open; }
+  metering::VhostMeters& vhost_meters() const { return *vhost_meters_; }
   bool is_traced() const { return traced_; }
 
   void fail(const amqp::Error& error, amqp::MethodId cause);
@@ -114,6 +115,8 @@ class Connection {
   void resume_if_possible();
 
   void enter(State state, Duration time_max);
+  void give_up_seats();
+  void count_octets(metering::Octets direction, std::uint64_t count);
   void end_channels();
   void remove_queue(QueueId queue);
   void hang_up();
@@ -149,6 +152,12 @@ class Connection {
   std::int64_t consumer_count_ = 0;
   Rota<Consumer> awaiting_room_;
   bool traced_ = false;
+
+  std::shared_ptr<metering::VhostMeters> vhost_meters_;  // From the end of the handshake.
+  metering::Meter<metering::Octets> octets_;
+  std::uint64_t read_count_ = 0;
+  std::uint64_t write_count_ = 0;
+
   Channels channels_{*this};
 };
 

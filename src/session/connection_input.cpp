@@ -9,6 +9,8 @@ namespace warren::session {
 std::size_t Connection::on_input(std::string_view bytes) {
   const std::size_t taken_bytes = read_input(bytes);
   inflow_.on_left_unread(bytes.size() - taken_bytes);
+  ++read_count_;
+  count_octets(metering::Octets::received, taken_bytes);
   return taken_bytes;
 }
 
@@ -143,6 +145,8 @@ void Connection::on_handshake_method(std::string_view payload) {
   if (!handshake_.done()) return;
   state_ = State::open;
   seats_.emplace(hub_.headcount, client_);
+  vhost_meters_ = hub_.meters.vhost(client_.vhost);
+  hub_.count(metering::Churn::connection_created);
   deadline_ = never;
   traced_ = publishing::Firehose::is_traced(hub_.catalog(), client_.vhost);
   log::info("connection {}: user '{}' authenticated and granted access to vhost '{}'", client_.name,

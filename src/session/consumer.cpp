@@ -10,7 +10,7 @@
 namespace warren::session {
 
 Consumer::Consumer(Channel& channel, Settings settings, queue::ConsumerTerms terms)
-    : channel_(channel), settings_(std::move(settings)) {
+    : channel_(channel), settings_(std::move(settings)), is_exclusive_(terms.exclusive) {
   channel_.begin_wait();
   id_ = channel_.hub().gateway.consume(settings_.queue, terms, *this);
   want_more();

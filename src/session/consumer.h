@@ -32,6 +32,7 @@ class Consumer final : public queue::ConsumerListener, public RotaPlace {
   queue::ConsumerId id() const { return id_; }
   const Settings& settings() const { return settings_; }
   bool is_active() const { return is_active_; }
+  bool is_exclusive() const { return is_exclusive_; }
   // The size of its last delivery, as a guess at the next.
   std::uint64_t usual_count() const { return usual_count_; }
   std::uint64_t usual_bytes() const { return usual_bytes_; }
@@ -55,6 +56,7 @@ class Consumer final : public queue::ConsumerListener, public RotaPlace {
   Channel& channel_;
   Settings settings_;
   queue::ConsumerId id_{};
+  bool is_exclusive_;
   bool started_ = false;
   bool is_active_ = true;
   std::uint64_t held_ = 0;

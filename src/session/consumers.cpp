@@ -18,7 +18,7 @@ Result<queue::ConsumerTerms, amqp::Error> read_terms(const amqp::BasicConsume& m
     return definitions::precondition_failed(fmt::format(
         "invalid arg '{}' for {}{}", argument, describe_queue(queue.vhost, queue.name), why));
   };
-  queue::ConsumerTerms terms{.exclusive = method.exclusive};
+  queue::ConsumerTerms terms{.exclusive = method.exclusive, .no_ack = method.no_ack};
   if (const auto value = method.arguments.find("x-priority")) {
     const std::optional<std::int64_t> priority = value->as_integer();
     if (!priority) {

@@ -28,6 +28,8 @@ class Consumers {
   // Whether the user may still read every queue that is being consumed.
   Verdict check_access() const;
   void add_to(ChannelReport& report) const;
+  std::size_t count() const { return by_tag_.size(); }
+  bool reads(QueueId queue) const;
 
   // What the global prefetch has left.
   std::uint64_t shared_credit() const;

@@ -63,7 +63,7 @@ void Deliveries::get(const Get& request) {
     }
     return {};
   };
-  channel_.hub().gateway.get(request.queue, gets_in_a_row_, channel_.await(then));
+  channel_.hub().gateway.get(request.queue, gets_in_a_row_, channel_.await(then), request.no_ack);
 }
 
 void Deliveries::retry_get() {
@@ -77,7 +77,10 @@ void Deliveries::retry_get() {
 }
 
 void Deliveries::hand_over(QueueId queue, const queue::Answer& answer, bool no_ack) {
-  if (!answer.delivery) return channel_.send(amqp::BasicGetEmpty{});
+  if (!answer.delivery) {
+    channel_.traffic().add(metering::Traffic::get_empty, 1);
+    return channel_.send(amqp::BasicGetEmpty{});
+  }
   const queue::Delivery& delivery = *answer.delivery;
   Output& output = channel_.connection().output();
   if (!channel_.is_open() || output.stream() == nullptr) {
@@ -106,6 +109,7 @@ void Deliveries::deliver_reply(std::string_view consumer_tag, const Batch& reply
   Output& output = channel_.connection().output();
   if (output.unsent_bytes() > 8 * output.bytes_max()) return;
   output.deliver(channel_.number(), consumer_tag, next_tag_++, {.run = {.batch = reply}});
+  channel_.traffic().add(metering::Traffic::deliver_no_ack, 1);
 }
 
 void Deliveries::record(QueueId queue, const queue::Delivery& delivery,
@@ -113,6 +117,8 @@ void Deliveries::record(QueueId queue, const queue::Delivery& delivery,
   Hub& hub = channel_.hub();
   const Held held{next_tag_, queue, delivery.run.ids(), consumer, hub.clock.now()};
   next_tag_ += held.ids.count;
+  channel_.traffic().add(metering::way_out(/*is_get=*/!consumer, no_ack), held.ids.count);
+  if (delivery.redelivered) channel_.traffic().add(metering::Traffic::redeliver, held.ids.count);
   if (no_ack) {
     hub.gateway.settle(queue, held.ids, queue::Settlement::ack);
   } else {
@@ -186,6 +192,8 @@ void Deliveries::flush() {
 
 void Deliveries::settle(const Held& held, queue::Settlement settlement) {
   channel_.hub().gateway.settle(held.queue, held.ids, settlement);
+  if (settlement == queue::Settlement::ack)
+    channel_.traffic().add(metering::Traffic::ack, held.ids.count);
   if (held.consumer) channel_.consumers().on_settled(*held.consumer, held.ids.count);
 }
 

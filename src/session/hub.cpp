@@ -9,6 +9,7 @@ Hub::Hub(Services services, controller::Replica replica, std::uint64_t seed, Opt
     : clock(services.clock),
       registry(services.registry),
       gateway(services.gateway),
+      meters(services.meters),
       self(replica),
       options(std::move(chosen)),
       names(options.names_key, seed),

@@ -29,6 +29,8 @@ struct Hub {
   const definitions::Catalog& catalog() const { return registry.catalog(); }
   bool has_lease() const { return clock.now() < lease_until; }
 
+  void count(metering::Churn event) { meters.churn.add(event, 1, clock.wall_millis()); }
+
   // Only a channel in the middle of some input needs an outbox, so a few serve them all.
   std::unique_ptr<publishing::Outbox> borrow_outbox();
   void give_back(std::unique_ptr<publishing::Outbox> outbox);
@@ -36,6 +38,7 @@ struct Hub {
   io::Clock& clock;
   registry::Registry& registry;
   queue::Gateway& gateway;
+  metering::Meters& meters;
   const controller::Replica self;
   const Options options;
   Names names;

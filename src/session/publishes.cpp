@@ -117,6 +117,7 @@ Verdict Publishes::accept(MessageView message, bool mandatory, Batch* packed) {
     Hub& hub = channel_.hub();
     hub.firehose.on_publish(hub.catalog(), channel_.witness(), message, router_.queues());
   }
+  channel_.traffic().on_routed(router_.exchange(), router_.queues().size(), mandatory);
   if (router_.queues().empty()) on_unroutable(message, mandatory);
 
   if (packed != nullptr) {
@@ -158,10 +159,15 @@ void Publishes::start_gathering() {
 
 void Publishes::flush() {
   if (!outbox_) return;
+  channel_.traffic().flush();
   publishing::Shipment shipment = outbox_->pack(channel_.hub().catalog());
   channel_.hub().give_back(std::move(outbox_));
   if (Transaction* transaction = channel_.transaction())
     return transaction->hold(std::move(shipment));
+  if (confirming_) {
+    sent_for_confirm_ += shipment.count;
+    channel_.hub().meters.published_for_confirm += shipment.count;
+  }
   if (confirming_ || !shipment.parts.empty()) send(std::move(shipment), confirming_);
 }
 
@@ -203,6 +209,7 @@ void Publishes::advance() {
 
 void Publishes::confirm(publishing::Stretch outcome) {
   confirmed_through_ += outcome.count;
+  if (outcome.accepted) channel_.traffic().add(metering::Traffic::confirm, outcome.count);
   if (outcome.accepted) return channel_.send(amqp::BasicAck{confirmed_through_, outcome.count > 1});
   channel_.send(amqp::BasicNack{confirmed_through_, outcome.count > 1});
 }

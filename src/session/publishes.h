@@ -42,6 +42,7 @@ class Publishes {
 
   Verdict on(const amqp::ConfirmSelect& method);
   bool is_confirming() const { return confirming_; }
+  std::uint64_t unconfirmed_count() const { return sent_for_confirm_ - confirmed_through_; }
   void set_reply_address(std::string address) { router_.set_reply_address(std::move(address)); }
 
   // Packs what has gathered, and sends it or gives it to the transaction.
@@ -72,6 +73,7 @@ class Publishes {
   Inflow::Room assembly_room_;
 
   bool confirming_ = false;
+  std::uint64_t sent_for_confirm_ = 0;
   std::uint64_t confirmed_through_ = 0;
   std::vector<publishing::Stretch> outcomes_;
   std::function<void(bool)> on_committed_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "session/channel.h"
 #include "session/connection.h"
 #include "session/hub.h"
 
@@ -66,12 +67,24 @@ std::uint64_t Sessions::close(const Selection& selection, std::string_view reaso
   return closed;
 }
 
-std::vector<ConnectionReport> Sessions::report(const Selection& selection) const {
+std::vector<ConnectionReport> Sessions::report(const Selection& selection,
+                                               const metering::Windows& windows) const {
   std::vector<ConnectionReport> reports;
   for (const auto& [id, connection] : hub_->connections) {
-    if (connection->is_among(selection)) reports.push_back(connection->report());
+    if (connection->is_among(selection)) reports.push_back(connection->report(windows));
   }
   return reports;
+}
+
+ClientCounts Sessions::count(const Selection& selection) const {
+  ClientCounts counts;
+  for (const auto& [id, connection] : hub_->connections) {
+    if (!connection->is_among(selection)) continue;
+    ++counts.connections;
+    connection->channels().for_each_open(
+        [&](const Channel& channel) { counts += channel.counts(); });
+  }
+  return counts;
 }
 
 Headcount& Sessions::headcount() {

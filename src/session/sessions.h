@@ -13,6 +13,7 @@
 #include "io/clock.h"
 #include "io/postbox.h"
 #include "io/stream.h"
+#include "metering/meters.h"
 #include "queue/gateway.h"
 #include "session/headcount.h"
 #include "session/options.h"
@@ -30,6 +31,7 @@ struct Services {
   io::Postbox& postbox;
   registry::Registry& registry;
   queue::Gateway& gateway;
+  metering::Meters& meters;
 };
 
 // What set_cluster_name chose; else what the configuration says; else the node's name.
@@ -54,7 +56,9 @@ class Sessions {
   void close_all(std::string_view reason);
   // The same for some of the open connections. Returns how many there were.
   std::uint64_t close(const Selection& selection, std::string_view reason);
-  std::vector<ConnectionReport> report(const Selection& selection) const;
+  std::vector<ConnectionReport> report(const Selection& selection,
+                                       const metering::Windows& windows = {}) const;
+  ClientCounts count(const Selection& selection) const;
   Headcount& headcount();
   // No connection is left, and all that they published and settled has been committed.
   bool idle() const;

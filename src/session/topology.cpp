@@ -160,6 +160,7 @@ Verdict Topology::on(const amqp::QueueDeclare& method) {
   definitions::DeclareQueue& request = declaring.request;
   if (request.name.starts_with(publishing::reply_queue)) return declare_reply_queue(declaring);
   if (method.passive) return count(declaring);
+  channel_.hub().count(metering::Churn::queue_declared);
   request.server_named = request.name.empty();
   if (request.server_named) request.name = channel_.hub().names.make("amq.gen-");
   return declare(declaring);

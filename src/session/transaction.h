@@ -9,6 +9,7 @@
 #include "publishing/claims.h"
 #include "publishing/shipment.h"
 #include "session/refusals.h"
+#include "session/reports.h"
 #include "session/unacked.h"
 
 namespace warren::session {
@@ -29,6 +30,7 @@ class Transaction {
   Verdict check_size();
   // Whether the user may still do all that is held.
   Verdict check_access() const;
+  void add_to(ClientCounts& counts) const;
 
   // Answers the client itself.
   void commit();

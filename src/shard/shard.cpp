@@ -5,8 +5,10 @@
 #include "base/log.h"
 #include "base/overloaded.h"
 #include "controller/timing.h"
+#include "metering/timed_worker.h"
 #include "oversight/bulletins.h"
 #include "oversight/inquiries.h"
+#include "oversight/observer.h"
 #include "publishing/forwarder.h"
 #include "queue/host.h"
 #include "queue/shard_gateway.h"
@@ -38,18 +40,22 @@ class AssembledShard final : public Shard,
         random_(environment.seed),
         postbox_({options_.self.node, options_.index}, network_),
         around_{options_.self, environment.clock, postbox_, view_, gate_, random_},
+        log_worker_(environment.log_worker, environment.clock, meters_.disk_syncs),
         registry_(around_, *this),
         keeper_(around_, std::move(options_.first_definitions), options_.default_locator),
         gateway_(around_, registry_),
         forwarder_(registry_, gateway_, environment.clock),
-        host_(around_, registry_, forwarder_, options_.queue_memory_bytes),
-        sessions_({environment.clock, postbox_, registry_, gateway_}, options_.self, random_.next(),
-                  options_.sessions),
+        host_(around_, registry_, forwarder_, meters_, options_.queue_memory_bytes),
+        sessions_({environment.clock, postbox_, registry_, gateway_, meters_}, options_.self,
+                  random_.next(), options_.sessions),
         bulletins_(options_.self, postbox_, view_, registry_, sessions_),
-        inquiries_(postbox_, environment.clock, view_, sessions_) {}
+        observer_(around_, registry_, host_, sessions_, meters_),
+        inquiries_(postbox_, environment.clock, view_, observer_) {}
 
   Status recover(const io::Environment& environment) {
-    auto store = storage::Store::open(environment, options_.index, options_.store, *this);
+    const io::Environment timed{environment.clock, environment.network,     environment.files,
+                                log_worker_,       environment.bulk_worker, environment.seed};
+    auto store = storage::Store::open(timed, options_.index, options_.store, *this);
     WARREN_TRY(store);
     store_ = std::move(*store);
     replicator_.emplace(around_, *store_);
@@ -194,12 +200,14 @@ class AssembledShard final : public Shard,
 
   controller::Health probe_health() {
     const bool is_stalled = disk_watch_.probe(*store_);
+    if (is_stalled) inquiries_.tell_nodes(oversight::DiskStalled{});
     if (replicator_->awaits_fencing()) return controller::Health::unfit;
     return is_stalled ? controller::Health::disk_stalled : controller::Health::sound;
   }
 
   void on_view(const controller::ViewUpdate& update) {
     const bool is_first = view_.index() == 0;
+    observer_.on_view(update);
     const bool members_changed = view_.apply(update, around_.clock.now());
     if (members_changed) follow_members();
     if (is_first && is_home_of(definitions_log)) {
@@ -226,6 +234,7 @@ class AssembledShard final : public Shard,
   }
 
   void on_definitions_changed(const definitions::Effects& effects, Proof proof) override {
+    observer_.on_definitions_changed(effects);
     if (store_->has_logs_in_doubt()) end_doubt();
     for (const QueueId id : effects.added_queues) report_any_damage(id);
     for (const QueueId id : effects.removed_queues) {
@@ -342,6 +351,8 @@ class AssembledShard final : public Shard,
   io::Postbox postbox_;
   replication::Gate gate_;
   replication::Surroundings around_;
+  metering::Meters meters_;
+  metering::TimedWorker log_worker_;
   std::unique_ptr<storage::Store> store_;
   std::optional<replication::Replicator> replicator_;
   registry::ShardRegistry registry_;
@@ -351,6 +362,7 @@ class AssembledShard final : public Shard,
   queue::Host host_;
   session::Sessions sessions_;
   oversight::Bulletins bulletins_;
+  oversight::Observer observer_;
   oversight::Inquiries inquiries_;
 
   DiskWatch disk_watch_;

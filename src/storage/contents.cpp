@@ -82,6 +82,17 @@ std::vector<IdRange> Contents::recorded(const IdSet& ids) const {
   return ranges;
 }
 
+Footprint Contents::footprint() const {
+  Footprint footprint;
+  if (durable_) footprint.persistent_count = live_.count() + staged_.count() - transient_.count();
+  for (const auto& [first, resident] : residents_.entries()) {
+    footprint.resident_count += resident.run.batch.count;
+    footprint.resident_body_bytes += resident.run.batch.body_bytes;
+    footprint.memory_bytes += resident.cost_bytes();
+  }
+  return footprint;
+}
+
 LogImage Contents::image() const {
   LogImage image{key_.id, birth_, damage_, recorded(live_), recorded(staged_), marks_};
   for (const auto& [first, entry] : spans(Tier::stored).entries()) {

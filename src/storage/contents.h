@@ -11,6 +11,7 @@
 #include "storage/memory.h"
 #include "storage/ranges.h"
 #include "storage/span_map.h"
+#include "storage/store.h"
 
 namespace warren::storage {
 
@@ -51,6 +52,7 @@ class Contents {
   // Records were lost, and may have been this log's.
   void doubt();
 
+  Footprint footprint() const;
   LogImage image() const;
   // The live messages that have a record.
   std::vector<IdRange> recorded_live() const { return recorded(live_); }

@@ -82,6 +82,7 @@ class Residents {
   }
 
   Memory& memory() { return memory_; }
+  const std::map<MessageId, Resident>& entries() const { return entries_; }
   Resident* find(MessageId id);
   std::optional<IdRange> first_within(IdRange range) const;
 

@@ -99,6 +99,7 @@ class ShardStore final : public Store, private JobListener {
     const IdSet& staged() const override { return contents_.staged(); }
     const Marks& marks() const override { return contents_.marks(); }
     bool damaged() const override { return contents_.damage().has_value(); }
+    Footprint footprint() const override { return contents_.footprint(); }
     Ticket apply(const Change& change) override { return store_.apply(contents_, change); }
     Ticket stage(const Run& run) override { return store_.stage(contents_, run); }
     void unstage(IdRange range) override {

@@ -23,6 +23,14 @@ struct Damage {
   bool may_lack_more = false;    // Records were lost, and it is not known what they held.
 };
 
+struct Footprint {
+  std::uint64_t persistent_count = 0;
+  // These three take in whole runs, of which some messages may be gone.
+  std::uint64_t resident_count = 0;
+  std::uint64_t resident_body_bytes = 0;
+  std::uint64_t memory_bytes = 0;
+};
+
 // This node's copy of one log. Changes show at once; the tickets say when they are safe. After a
 // crash a durable log holds the result of some prefix of its changes, which includes every change
 // whose ticket was reached, less its transient and staged messages.
@@ -35,6 +43,8 @@ class Log {
   virtual const Marks& marks() const = 0;
   // Something that it had promised to keep is gone. The next `install` clears this.
   virtual bool damaged() const = 0;
+  // For reports. It walks the runs that are in memory.
+  virtual Footprint footprint() const = 0;
 
   // Added ids are new to the log; removed ones need not be live. With `needs_sync` on a durable
   // log, the ticket is reached when this change and all before it are on disk. Otherwise it is

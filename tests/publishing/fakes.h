@@ -181,8 +181,8 @@ class FakeGateway final : public queue::Gateway {
            std::function<void(queue::Answer)> done) override {
     answers.add([this, queue, question, done = std::move(done)] { done(answer(queue, question)); });
   }
-  void get(QueueId queue, std::uint32_t count_max,
-           std::function<void(queue::Answer)> done) override {
+  void get(QueueId queue, std::uint32_t count_max, std::function<void(queue::Answer)> done,
+           bool /*no_ack*/) override {
     answers.add([this, queue, count_max, done = std::move(done)] {
       done(answer(queue, queue::Question::get, count_max));
     });

@@ -79,7 +79,8 @@ bool FakeStream::run() {
 }
 
 Broker::Broker(const Options& options)
-    : sessions({clock, postbox, registry, gateway}, {NodeId{7}, Incarnation{1}}, 1, options) {
+    : sessions({clock, postbox, registry, gateway, meters}, {NodeId{7}, Incarnation{1}}, 1,
+               options) {
   sessions.set_lease(never);
   registry.on_change = [this](const auto& effects) { sessions.on_definitions_changed(effects); };
 }

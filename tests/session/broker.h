@@ -86,6 +86,7 @@ class Broker : public testing::Test, io::Network {
   publishing::FakeRegistry registry;
   publishing::FakeGateway gateway{registry};
   io::Postbox postbox{{NodeId{7}, ShardIndex{0}}, *this};
+  metering::Meters meters;
   Sessions sessions;
   const QueueId q_id = registry.add_queue("q");
   FakeQueue& q = gateway.queues[q_id];

@@ -1,0 +1,115 @@
+"""Measures what watching a cluster costs: the time of a page of queues, and the nodes' CPU time."""
+
+import argparse
+import base64
+import http.client
+import json
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from bench.cluster import BenchmarkError, Broker, Node, cluster, cpu_seconds
+from bench.main import BUILD, isolate, say
+
+POLL_SECONDS = 5
+IMPORT_SIZE = 5000
+PAGE = "/api/queues?page=1&page_size=100"
+OVERVIEW = "/api/overview?lengths_age=600&lengths_incr=5&msg_rates_age=600&msg_rates_incr=5"
+PAGES = {
+    "by name": f"{PAGE}&sort=name",
+    "in the middle": "/api/queues?page={middle}&page_size=100",
+    "name filter": f"{PAGE}&name=77",
+    "regular expression": f"{PAGE}&use_regex=true&name=%5Eorders.*7%24",
+    "by messages": f"{PAGE}&sort=messages&sort_reverse=true",
+    "by publish rate": f"{PAGE}&sort=message_stats.publish_details.rate&sort_reverse=true",
+    "by node": f"{PAGE}&sort=node",
+}
+
+
+def fetch(port: int, path: str, body: Any = None) -> bytes:
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+    login = {"Authorization": "Basic " + base64.b64encode(b"guest:guest").decode()}
+    connection.request("POST" if body else "GET", path, body and json.dumps(body), login)
+    response = connection.getresponse()
+    text = response.read()
+    connection.close()
+    if response.status >= 300:
+        raise BenchmarkError(f"{path}: {response.status} {text!r}")
+    return text
+
+
+def declare_queues(node: Node, count: int) -> None:
+    node.ctl("set_policy", "two", "^orders", '{"ha-mode":"exactly","ha-params":2}')
+    for first in range(0, count, IMPORT_SIZE):
+        numbers = range(first, min(first + IMPORT_SIZE, count))
+        queues = [
+            {"vhost": "/", "name": f"orders.eu-west-{n + 1}", "durable": True} for n in numbers
+        ]
+        fetch(node.http_port, "/api/definitions", {"queues": queues})
+
+
+def fill_queues(program: Path, node: Node, count: int) -> None:
+    options = f"--queue orders.eu-west --queues {count} --fill-only --count {3 * count}"
+    command = [str(program), "perf", "--quiet", "--uri", node.uri, "--confirm", "1000"]
+    subprocess.run([*command, *options.split()], check=True, stdout=subprocess.DEVNULL)
+
+
+def row(name: str, nodes: list[Node], runs: int, ask: Callable[[], object]) -> str:
+    seconds = []
+    used_before = cpu_seconds(nodes)
+    for _ in range(runs):
+        start = time.perf_counter()
+        ask()
+        seconds.append(time.perf_counter() - start)
+    used = (cpu_seconds(nodes) - used_before) / runs
+    median_ms = statistics.median(seconds) * 1000
+    return f"| {name} | {median_ms:,.0f} ms | {used * 1000:,.0f} ms | {used / POLL_SECONDS:.1%} |"
+
+
+def measure(nodes: list[Node], queue_count: int, runs: int) -> None:
+    port = nodes[0].http_port
+    print(f"| Request | Median time | CPU of all nodes | Of one core, every {POLL_SECONDS} s |")
+    print("|---|---|---|---|")
+    for name, template in PAGES.items():
+        path = template.format(middle=queue_count // 200 + 1)
+        print(row(f"Page, {name}", nodes, runs, lambda: fetch(port, path)))
+    console = [OVERVIEW, PAGES["by messages"]]
+    print(row("Overview and a page", nodes, runs, lambda: [fetch(port, one) for one in console]))
+    ports = [node.metrics_port for node in nodes]
+    print(
+        row("`/metrics` of every node", nodes, runs, lambda: [fetch(p, "/metrics") for p in ports])
+    )
+    print(
+        row(
+            "`/metrics/per-object` of one", nodes, 1, lambda: fetch(ports[0], "/metrics/per-object")
+        )
+    )
+    print(row("Every queue, whole", nodes, 1, lambda: fetch(port, "/api/queues")))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark-monitoring", description=__doc__)
+    add = parser.add_argument
+    add("--nodes", type=int, default=3, help="(3)")
+    add("--queues", type=int, default=100_000, help="durable, in two copies (100000)")
+    add("--filled", type=int, default=100_000, help="how many of them get messages (100000)")
+    add("--runs", type=int, default=15, help="of each request (15)")
+    add("--sbin", type=Path, default=BUILD / "sbin", help="(build/release/sbin)")
+    add("--data", type=Path, default=Path("/var/tmp"), help="for scratch data (/var/tmp)")
+    arguments = parser.parse_args()
+    sbin = arguments.sbin.absolute()
+    try:
+        isolate()
+        with cluster(Broker("Warren", sbin, False, True), arguments.nodes, arguments.data) as nodes:
+            say(f"Declaring {arguments.queues:,} queues")
+            declare_queues(nodes[0], arguments.queues)
+            if filled := min(arguments.filled, arguments.queues):
+                fill_queues(sbin / "../bin/warren", nodes[0], filled)
+            measure(nodes, arguments.queues, arguments.runs)
+    except (BenchmarkError, OSError, subprocess.SubprocessError) as error:
+        say(f"benchmark-monitoring: {error}")
+        return 2
+    return 0

@@ -1,0 +1,1 @@
+warren_layer(metering USES base io)

@@ -1,0 +1,1 @@
+warren_tests(metering USES metering)
