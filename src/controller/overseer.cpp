@@ -1,6 +1,7 @@
 #include "controller/overseer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/codec.h"
 #include "controller/timing.h"
@@ -34,6 +35,9 @@ std::vector<LeaseGrant> Overseer::tick(Instant now) {
       if (is_settled(member.id)) review(member, now);
     }
     bench_for_old_cuts(now);
+  } else {
+    // When it is back in touch, the others will not all be heard at the same moment.
+    blames_from_ = now + silence_max;
   }
   std::vector<LeaseGrant> grants;
   for (const Member& member : state_.members()) {
@@ -87,6 +91,7 @@ void Overseer::propose(NodeId about, const Command& command) {
 
 void Overseer::review(const Member& member, Instant now) {
   const NodeId node = member.id;
+  const auto suspected_in = std::exchange(watches_[node].suspected_in, std::nullopt);
   if (is_up_and_working(member)) return;
   if (contacts_.is_stopping(node)) {
     const Replica leaver = contacts_.running(node);
@@ -96,10 +101,19 @@ void Overseer::review(const Member& member, Instant now) {
     propose(node, MarkUp{contacts_.running(node), said.host, said.port, said.shard_count});
   } else if (member.presence == Presence::up) {
     const bool in_grace = !contacts_.was_ever_reachable(node) && now < elected_at_ + start_grace;
-    if (!in_grace) propose(node, MarkDown{replica_of(member)});
+    if (!in_grace && now >= blames_from_) suspect(member, suspected_in);
   } else if (member.presence == Presence::down && now >= watches_[node].lease_over_at) {
     propose(node, Fence{replica_of(member)});
   }
+}
+
+// A leader that has gone deaf misses one follower a moment before the next. If it proposed then,
+// its successor would commit that. So it first checks that a majority still answers.
+void Overseer::suspect(const Member& member, std::optional<std::uint64_t> round) {
+  if (!round) round = raft_.start_round();
+  if (raft_.leading()->is_confirmed(*round))
+    return propose(member.id, MarkDown{replica_of(member)});
+  watches_[member.id].suspected_in = round;
 }
 
 bool Overseer::may_come_up(const Member& member, Instant now) {

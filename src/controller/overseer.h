@@ -40,6 +40,7 @@ class Overseer {
     // When the last lease has surely run out. It is set in the turn after a grant or an election,
     // because the clock's reading may be older than the events of its own turn.
     Instant lease_over_at = never;
+    std::optional<std::uint64_t> suspected_in;  // The round that must be confirmed first.
     // Set while it is kept down for a cut link.
     std::optional<Instant> probation_over_at;
     // While its disk is stalled: an empty entry whose commit shows that most disks are not.
@@ -56,6 +57,7 @@ class Overseer {
   void propose(NodeId about, const Command& command);
 
   void review(const Member& member, Instant now);
+  void suspect(const Member& member, std::optional<std::uint64_t> round);
   bool may_come_up(const Member& member, Instant now);
   std::size_t count_cuts(NodeId node) const;
   void track_cuts(Instant now);
@@ -67,6 +69,7 @@ class Overseer {
   const Contacts& contacts_;
   raft::Term term_;
   Instant elected_at_;
+  Instant blames_from_ = Instant::min();
   std::map<NodeId, Watch> watches_;
   std::set<NodeId> unfit_disks_;
   // Since when two members that are up and reachable have not both heard each other.

@@ -127,6 +127,20 @@ TEST(Liveness, NodeWithABrokenLinkCannotDeposeAHealthyLeader) {
   EXPECT_EQ(cluster.status(leader).term, term);
 }
 
+TEST(Liveness, LeaderThatGoesDeafTakesNoFollowerDownWithIt) {
+  Cluster cluster({});
+  cluster.form(3);
+  const Machine deaf = *cluster.leader();
+  const auto followers = cluster.followers();
+  const auto up_since = cluster.member(followers[0]).up_since;
+  for (const Machine follower : followers) {
+    cluster.world().block(follower, deaf);
+    cluster.world().run_for(400ms);
+  }
+  EXPECT_TRUE(await_seen(cluster, deaf, Presence::fenced, 8s));
+  EXPECT_EQ(cluster.member(followers[0]).up_since, up_since);
+}
+
 TEST(Liveness, CutLinkBetweenFollowersKeepsOneEndDownUntilItHeals) {
   Cluster cluster({});
   cluster.form(3);
