@@ -7,11 +7,9 @@ from dataclasses import replace
 import pytest
 from pika.spec import Exchange, Queue
 
+from harness.control import parse_version
+
 from .amqp import Closed, Connection, x_arguments
-
-
-def parse_version(text):
-    return tuple(int(part) for part in text.split("."))
 
 
 class Broker:

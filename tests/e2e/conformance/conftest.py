@@ -5,11 +5,11 @@ import shlex
 import pytest
 
 from harness import Endpoint
-from harness.control import Control
+from harness.control import Control, parse_version
 
 pytest.register_assert_rewrite("conformance.amqp")
 
-from .broker import Broker, Client, parse_version  # noqa: E402
+from .broker import Broker, Client  # noqa: E402
 from .queue_kinds import KINDS  # noqa: E402
 
 

@@ -8,6 +8,10 @@ from typing import Any
 from .waiting import PATIENCE_SECONDS
 
 
+def parse_version(text: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in text.split("."))
+
+
 def run_command(
     command: Sequence[str], env: Mapping[str, str] | None = None, stdin: str = ""
 ) -> subprocess.CompletedProcess[str]:

@@ -4,8 +4,8 @@ import secrets
 
 import pytest
 
-from conformance.broker import parse_version
 from harness import PASSWORD, Api, eventually
+from harness.control import parse_version
 
 
 def start_with_api(lab, config=""):

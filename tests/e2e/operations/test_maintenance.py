@@ -113,6 +113,7 @@ def test_plugins_are_recorded_and_reported_truthfully(lab: Lab) -> None:
     assert plugins("list", "-e", "-m", "management|hash").stdout.split() == [
         "rabbitmq_consistent_hash_exchange",
         "rabbitmq_management",
+        "rabbitmq_management_agent",
     ]
     assert plugins("is_enabled", "rabbitmq_delayed_message_exchange").returncode == 0
     assert plugins("is_enabled", "rabbitmq_management").returncode == 0
