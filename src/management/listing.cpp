@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <chrono>
 #include <tuple>
 
 #include "config/text.h"
@@ -94,7 +95,11 @@ Checked<Listing> Listing::parse(const Words& query) {
 
 Checked<json::value> Listing::apply(json::array rows) const {
   std::vector<std::pair<SortKey, std::size_t>> order;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
   for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (pattern_ && std::chrono::steady_clock::now() > deadline) {
+      return bad_request("name: the regular expression takes too long to try on every row");
+    }
     const json::value* name = field_at(rows[at], "name");
     if (name != nullptr && name->is_string() && !matches(name->get_string())) continue;
     order.emplace_back(key_of(rows[at]), at);
