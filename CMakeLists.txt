@@ -8,6 +8,7 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
+add_subdirectory(console)
 add_subdirectory(src)
 if(WARREN_TESTS)
   enable_testing()

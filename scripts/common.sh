@@ -6,6 +6,7 @@ program_packages=(
   g++ cmake ninja-build ccache mold pkg-config
   libboost1.81-dev libboost-json1.81-dev libcli11-dev libfmt-dev libisal-dev libmimalloc-dev
   libpcre2-dev libspdlog-dev libssl-dev
+  libjs-chart.js fonts-inter-variable
 )
 test_packages=(
   libgtest-dev libgmock-dev

@@ -8,7 +8,6 @@
 #include "replication/placement_rules.h"
 
 namespace warren::admin {
-namespace {
 
 bool is_last_disc_node(const replication::ClusterView& view, NodeId node) {
   bool others_need_one = false;
@@ -19,8 +18,6 @@ bool is_last_disc_node(const replication::ClusterView& view, NodeId node) {
   }
   return others_need_one && view.is_disc(node);
 }
-
-}  // namespace
 
 StopRisks stop_risks(const definitions::Catalog& catalog, const replication::ClusterView& view,
                      NodeId node) {

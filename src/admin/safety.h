@@ -24,6 +24,7 @@ struct StopRisks {
   bool is_last_disc_node = false;            // The others could not change durable definitions.
 };
 
+bool is_last_disc_node(const replication::ClusterView& view, NodeId node);
 StopRisks stop_risks(const definitions::Catalog& catalog, const replication::ClusterView& view,
                      NodeId node);
 

@@ -1,5 +1,6 @@
 #include "management/routes.h"
 
+#include "management/console_routes.h"
 #include "management/handlers.h"
 #include "management/observing.h"
 
@@ -155,7 +156,11 @@ constexpr Route management_table[] = {
     {"GET", "/api/consumers", management, get_consumers},
     {"GET", "/api/consumers/{vhost}", management, get_consumers},
 
-    // The console. Its files come last, since they fit any path.
+    // The console.
+    {"POST", "/api/warren/policy-preview/{vhost}", policymaker, preview_policy},
+    {"GET", "/api/warren/failure-impact", monitoring, get_failure_impact},
+    {"GET", "/", anyone, get_console_file},
+    {"GET", "/console/{path...}", anyone, get_console_file},
 };
 
 constexpr Route prometheus_table[] = {

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from .cluster import Cluster
 from .isolation import scratch_folder
-from .network import Network
+from .network import Host, Network
 from .node import Node
 
 _LOG_LINES_SHOWN = 120
@@ -41,6 +41,10 @@ class Lab:
         self._network.close()
         shutil.rmtree(self.folder)
         assert not problems, "\n".join([*problems, logs])
+
+    def add_host(self) -> Host:
+        """A machine on the nodes' network, for a client that needs one of its own."""
+        return self._network.add_host()
 
     def add_node(self, config: str = "", plugins: Sequence[str] | None = None) -> Node:
         """A node that is not started. Without `plugins` it has no enabled_plugins file."""
