@@ -42,19 +42,26 @@ def fetch(port: int, path: str, body: Any = None) -> bytes:
 
 
 def declare_queues(node: Node, count: int) -> None:
+    """Each is bound to amq.direct with the last digit of its number."""
     node.ctl("set_policy", "two", "^orders", '{"ha-mode":"exactly","ha-params":2}')
+    binding = {"vhost": "/", "source": "amq.direct", "destination_type": "queue"}
     for first in range(0, count, IMPORT_SIZE):
-        numbers = range(first, min(first + IMPORT_SIZE, count))
-        queues = [
-            {"vhost": "/", "name": f"orders.eu-west-{n + 1}", "durable": True} for n in numbers
-        ]
-        fetch(node.http_port, "/api/definitions", {"queues": queues})
+        names = [f"orders.eu-west-{n}" for n in range(first, min(first + IMPORT_SIZE, count))]
+        queues = [{"vhost": "/", "name": name, "durable": True} for name in names]
+        bindings = [binding | {"destination": name, "routing_key": name[-1]} for name in names]
+        fetch(node.http_port, "/api/definitions", {"queues": queues, "bindings": bindings})
 
 
-def fill_queues(program: Path, node: Node, count: int) -> None:
-    options = f"--queue orders.eu-west --queues {count} --fill-only --count {3 * count}"
-    command = [str(program), "perf", "--quiet", "--uri", node.uri, "--confirm", "1000"]
-    subprocess.run([*command, *options.split()], check=True, stdout=subprocess.DEVNULL)
+def fill_queues(node: Node) -> None:
+    """Every queue gets a message or two, so that all have figures to sort by."""
+    for digit in "0123456789147":
+        message = {
+            "routing_key": digit,
+            "properties": {},
+            "payload": "",
+            "payload_encoding": "string",
+        }
+        fetch(node.http_port, "/api/exchanges/%2F/amq.direct/publish", message)
 
 
 def row(name: str, nodes: list[Node], runs: int, ask: Callable[[], object]) -> str:
@@ -95,7 +102,6 @@ def main() -> int:
     add = parser.add_argument
     add("--nodes", type=int, default=3, help="(3)")
     add("--queues", type=int, default=100_000, help="durable, in two copies (100000)")
-    add("--filled", type=int, default=100_000, help="how many of them get messages (100000)")
     add("--runs", type=int, default=15, help="of each request (15)")
     add("--sbin", type=Path, default=BUILD / "sbin", help="(build/release/sbin)")
     add("--data", type=Path, default=Path("/var/tmp"), help="for scratch data (/var/tmp)")
@@ -106,8 +112,7 @@ def main() -> int:
         with cluster(Broker("Warren", sbin, False, True), arguments.nodes, arguments.data) as nodes:
             say(f"Declaring {arguments.queues:,} queues")
             declare_queues(nodes[0], arguments.queues)
-            if filled := min(arguments.filled, arguments.queues):
-                fill_queues(sbin / "../bin/warren", nodes[0], filled)
+            fill_queues(nodes[0])
             measure(nodes, arguments.queues, arguments.runs)
     except (BenchmarkError, OSError, subprocess.SubprocessError) as error:
         say(f"benchmark-monitoring: {error}")

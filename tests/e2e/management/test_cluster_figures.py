@@ -154,6 +154,7 @@ def test_a_list_of_several_slices_has_each_queue_once_and_in_order(node):
     ]
     refused = api.call("GET", "queues?lengths_age=600&lengths_incr=5")
     assert refused.status == 400 and "ask for a page" in refused.json()["reason"]
+    assert api.status("GET", "overview?lengths_age=60&lengths_incr=x") == 400
 
 
 def test_what_a_client_never_got_is_not_counted_as_delivered(node):
@@ -212,7 +213,8 @@ def test_metrics_have_what_rabbitmqs_overview_dashboard_asks_for(node):
         global_publishers global_consumers global_messages_routed_total
         global_messages_received_confirm_total global_messages_delivered_total
         queues_declared_total queues_created_total queues_deleted_total
-        channels_opened_total channels_closed_total connections_opened_total connections_closed_total
+        channels_opened_total channels_closed_total
+        connections_opened_total connections_closed_total
         resident_memory_limit_bytes process_resident_memory_bytes disk_space_available_bytes
         process_max_fds process_open_fds process_max_tcp_sockets process_open_tcp_sockets
     """.split()
