@@ -73,7 +73,6 @@ CONNECTION = {
     **typed(str, "user_provided_name"),
     **typed(int, "port peer_port channels timeout frame_max channel_max connected_at"),
     **typed(int, "recv_cnt send_cnt send_pend"),
-    **typed(type(None), "ssl_protocol ssl_cipher peer_cert_subject peer_cert_issuer"),
     **counted("recv_oct", "send_oct"),
     "ssl": bool,
     "client_properties": {"capabilities": dict},
