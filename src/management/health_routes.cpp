@@ -44,7 +44,11 @@ void check_listener(const CallPointer& call, const std::string& key, const json:
 
 void check_by_command(const CallPointer& call, admin::Op op) {
   run_command(call, {.op = op}, [call](const CommandResult& result) {
-    return result ? pass_check(*call) : fail_check(*call, result.error().message);
+    if (result) return pass_check(*call);
+    // The message names queues of every vhost.
+    fail_check(*call, call->user.is.administrator
+                          ? result.error().message
+                          : "some queues need this node; an administrator is told which");
   });
 }
 

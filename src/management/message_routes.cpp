@@ -55,6 +55,17 @@ json::array message_rows(const std::vector<Taken>& all, const PayloadForm& form)
   return rows;
 }
 
+// All of it comes first, so that a refused test leaves no queue behind.
+definitions::Verdict check_test_access(const Call& call, const definitions::DeclareQueue& queue) {
+  using namespace definitions;
+  const std::string& user = call.user.name;
+  WARREN_TRY(check_declare_access(call.catalog(), user, queue));
+  WARREN_TRY(
+      check_access(call.catalog(), user, queue.vhost, ResourceKind::exchange, "", Access::write));
+  return check_access(call.catalog(), user, queue.vhost, ResourceKind::queue, queue.name,
+                      Access::read);
+}
+
 void send_through_test_queue(const CallPointer& call) {
   const auto found = queue_to(definitions::Access::read, *call);
   if (!found) return call->refuse(found.error());
@@ -99,7 +110,7 @@ void get_aliveness(const CallPointer& call) {
                                              .name = "aliveness-test",
                                              .arguments = {{"x-expires", 60'000}},
                                              .caller = {.node = {.node = call->broker().node}}};
-  const auto allowed = check_declare_access(call->catalog(), call->user.name, test_queue);
+  const auto allowed = check_test_access(*call, test_queue);
   if (!allowed) return call->refuse(problem_of(allowed.error()));
   call->parts["name"] = test_queue.name;
   if (call->catalog().queue(test_queue.vhost, test_queue.name) != nullptr) {

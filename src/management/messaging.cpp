@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "management/changes.h"
+#include "management/queue_access.h"
 #include "oversight/bulletins.h"
 #include "publishing/firehose.h"
 #include "publishing/outbox.h"
@@ -105,10 +105,14 @@ class Taking : public std::enable_shared_from_this<Taking> {
     queue::Gateway& gateway = call_->broker().gateway;
     // The client has been told to give up, so it would never see them.
     const bool is_late = std::chrono::steady_clock::now() >= give_up_at_;
+    // The right may have been revoked while the queue was awaited.
+    const auto still_readable = queue_to(definitions::Access::read, *call_);
+    const bool is_refused = !still_readable && still_readable.error().status != not_found().status;
     for (const Taken& taken : taken_) {
       gateway.settle(queue_, taken.delivery.run.ids(),
-                     is_late ? queue::Settlement::unsend : settlement_);
+                     is_late || is_refused ? queue::Settlement::unsend : settlement_);
     }
+    if (is_refused) return call_->refuse(still_readable.error());
     if (is_late) return call_->refuse(unavailable("the queue did not answer in time"));
     gateway.ask(queue_, queue::Question::count,
                 [self = shared_from_this()](const queue::Answer& /*committed*/) {
