@@ -311,7 +311,7 @@ def test_whoever_is_turned_away_gains_nothing_by_going_on(client, site, kind):
             connection.wire.hang_up()
 
 
-@pytest.mark.since("4.0.3", "the keys of CC and BCC were not checked")
+@pytest.mark.warren_only("RabbitMQ 3.13 does not check the keys of CC and BCC")
 @pytest.mark.parametrize("header", ["CC", "BCC"])
 def test_copies_need_the_topic_permission_of_their_keys(client, site, header):
     site.grant({"write"})

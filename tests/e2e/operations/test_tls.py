@@ -1,5 +1,6 @@
 """TLS on the AMQP port, and logins by certificate."""
 
+import http.client
 import shutil
 import socket
 import ssl
@@ -11,9 +12,11 @@ from pika.credentials import ExternalCredentials
 from pika.exceptions import AMQPConnectionError, ProbableAuthenticationError
 
 from harness import PASSWORD, USER, Lab, Node, eventually
+from harness.api import Api
 from harness.certificates import TLS_PORT, Certificates
 from limits.cap import is_cut_off_while_trickling
 
+HTTPS_PORT = 15671
 PLUGINS = ["rabbitmq_auth_mechanism_ssl"]
 BILLING = r"EMAILADDRESS=b@example.test,CN=billing,O=Example\, Inc.,C=DE"
 
@@ -52,8 +55,8 @@ def connect(node: Node, context: ssl.SSLContext, external: bool = True) -> pika.
     )
 
 
-def server_name(node: Node, context: ssl.SSLContext) -> str:
-    with context.wrap_socket(socket.create_connection((node.host.address, TLS_PORT))) as stream:
+def server_name(node: Node, context: ssl.SSLContext, port: int = TLS_PORT) -> str:
+    with context.wrap_socket(socket.create_connection((node.host.address, port))) as stream:
         return str((stream.getpeercert() or {})["subject"])
 
 
@@ -130,6 +133,49 @@ def test_new_files_serve_new_connections_and_bad_ones_do_not(lab: Lab, certifica
         eventually(lambda: "second" in server_name(node, context))
         earlier.channel().close()
     node.stop()
+
+
+def https_status(connection: http.client.HTTPSConnection, headers: dict[str, str]) -> int:
+    connection.request("GET", "/api/whoami", headers=headers)
+    response = connection.getresponse()
+    response.read()
+    return response.status
+
+
+def https(node: Node, context: ssl.SSLContext) -> http.client.HTTPSConnection:
+    return http.client.HTTPSConnection(node.host.address, HTTPS_PORT, timeout=60, context=context)
+
+
+@pytest.mark.parametrize("keys", ["ssl_options", "management.ssl"])
+def test_https_takes_new_files_and_keeps_the_old_over_bad_ones(lab: Lab, certificates, keys):
+    certificates.issue("web", "/CN=first", "ca")
+    config = certificates.config("web").replace(f"listeners.ssl.default = {TLS_PORT}", "")
+    node = lab.start_node(config.replace("ssl_options", keys) + "management.ssl.port = 15671\n")
+    context = certificates.context()
+    earlier = https(node, context)
+    assert https_status(earlier, Api(node).login) == 200
+    stream = earlier.sock
+
+    key = certificates.folder / "web.key"
+    key.write_bytes(key.read_bytes()[:100])
+    eventually(lambda: "keeping the old TLS certificates" in node.log())
+    assert "first" in server_name(node, context, HTTPS_PORT)
+
+    certificates.issue("web", "/CN=second", "ca")
+    eventually(lambda: "second" in server_name(node, context, HTTPS_PORT))
+    assert https_status(earlier, Api(node).login) == 200 and earlier.sock is stream
+
+
+def test_https_may_require_a_certificate_as_well_as_a_password(lab: Lab, certificates):
+    config = certificates.config().replace("no_peer_cert = false", "no_peer_cert = true")
+    node = lab.start_node(config + "management.ssl.port = 15671\n")
+    assert https_status(https(node, certificates.context("billing")), Api(node).login) == 200
+    assert https_status(https(node, certificates.context("billing")), {}) == 401
+    for client in [None, "outsider"]:
+        with pytest.raises((ssl.SSLError, ConnectionError)):
+            https_status(https(node, certificates.context(client)), Api(node).login)
+    with pytest.raises(ConnectionRefusedError):
+        Api(node).get("whoami")
 
 
 def test_a_proxys_header_comes_before_the_handshake(lab: Lab, certificates):

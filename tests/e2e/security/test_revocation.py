@@ -7,6 +7,7 @@ from pika.spec import Basic, Tx
 
 from conformance.amqp import Connection, refused
 from harness import USER
+from harness.api import Api
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +104,37 @@ def test_an_idle_connection_is_closed(shop, command):
     for clerk in shop.clerks:
         with refused(320, closes="connection"):
             clerk.sync()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "change_password NAME other",
+        "clear_password NAME",
+        "set_user_tags NAME management",
+        "set_user_tags NAME",
+        "clear_permissions -p NAME NAME",
+        "delete_user NAME",
+    ],
+)
+def test_an_http_login_loses_its_rights(cluster, shop, command):
+    shop.command("set_user_tags NAME policymaker")
+    logins = []
+    for node in cluster:
+        token = Api(node).post("login", {"username": shop.name, "password": "password"})["token"]
+        for header in (
+            Api(node, shop.name, "password").login,
+            {"Authorization": f"Bearer {token}"},
+        ):
+            logins.append((Api(node).connect(), header))
+
+    def statuses():
+        for connection, header in logins:
+            connection.request("GET", f"/api/parameters/policy/{shop.name}", headers=header)
+            response = connection.getresponse()
+            response.read()
+            yield response.status
+
+    assert set(statuses()) == {200}
+    shop.command(command)
+    assert set(statuses()) == {401}

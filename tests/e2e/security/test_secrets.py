@@ -13,6 +13,7 @@ from pika.spec import Connection as ConnectionMethods
 
 from conformance.amqp import Connection, refused
 from harness import USER, eventually
+from harness.api import Api
 
 # Every secret of these tests holds this.
 MARKER = "S3CR3T"
@@ -55,6 +56,28 @@ def try_logins(node):
     with refused(501, closes="connection") as failure:
         cut_short.call(start_ok)
     return [failure.value.text]
+
+
+def try_requests(node):
+    api = Api(node)
+    login = api.post("login", {"username": USER, "password": api.password})
+    bearer = {"Authorization": f"Bearer {login['token']}"}
+    shovel = {"value": {"src-uri": f"amqp://ann:{MARKER}@localhost:1"}}
+    answers = [
+        Api(node, "ann", f"{MARKER}-wrong").call("GET", "whoami"),
+        api.call("GET", "whoami", headers={"Authorization": f"Bearer {MARKER}"}),
+        api.call("GET", "whoami", headers={"Authorization": f"Basic {MARKER}"}),
+        api.call("POST", "login", {"username": "ann", "password": f"{MARKER}-wrong"}),
+        api.call("GET", f"auth/hash_password/{MARKER}"),
+        api.call("PUT", "users/dan", {"password": f"{MARKER}-dan", "tags": ""}),
+        api.call("PUT", "users/dan", {"password_hash": MARKER, "tags": ""}),
+        api.call("PUT", "users/dan", f'{{"password": {MARKER}}}'.encode()),
+        api.call("PUT", "parameters/shovel/%2F/s", shovel),
+        *(api.call("GET", path, headers=bearer) for path in ("whoami", "overview", "nodes")),
+        replace(api, port=node.metrics_port).call("GET", "/metrics"),
+    ]
+    assert login["token"] not in node.log()
+    return [f"{answer.headers}{answer.body.decode()}" for answer in answers]
 
 
 def try_commands(node, stranger):
@@ -100,7 +123,7 @@ def test_no_secret_reaches_a_log_an_error_or_a_report(lab):
     node.add_administrator()
     node.ctl("add_user", "ann", MARKER)
 
-    seen = [*try_logins(node), *try_commands(node, stranger)]
+    seen = [*try_logins(node), *try_commands(node, stranger), *try_requests(node)]
     hashes = [user["password_hash"] for user in node.ctl.json("export_definitions", "-")["users"]]
     for member in (peer, node):
         member.stop()
@@ -135,7 +158,9 @@ def test_an_unknown_user_is_answered_like_a_wrong_password(node):
         with refused(403, closes="connection") as failure:
             Connection(replace(node.endpoint, user=user, password="wrong")).open()
         done = node.run("-q", "authenticate_user", user, "wrong")
-        return failure.value.text, done.returncode, done.stderr.replace(user, "")
+        answer = Api(node, user, "wrong").call("GET", "whoami")
+        told = done.stderr.replace(user, "")
+        return failure.value.text, done.returncode, told, answer.status, answer.body
 
     node.ctl("add_user", "locked", "password")
     node.ctl("clear_password", "locked")
