@@ -85,6 +85,8 @@ NEED_THE_COOKIE = """
     clear_permissions tester
     delete_user tester
     delete_vhost confidential
+    enable --online rabbitmq_prometheus
+    disable --online rabbitmq_prometheus
     drain
     revive
     69 forget_cluster_node absent@localhost:1
@@ -103,10 +105,8 @@ NEED_THE_COOKIE = """
 LOCAL = """
     version
     hash_password password
-    enable rabbitmq_consistent_hash_exchange
     is_enabled rabbitmq_consistent_hash_exchange
     list
-    disable rabbitmq_consistent_hash_exchange
 """
 
 IMPORT = json.dumps({"vhosts": [{"name": "imported"}]})
@@ -138,6 +138,7 @@ def state_of(node):
         [status[key] for key in ("state", "is_under_maintenance", "disk_free_limit")],
         status["vm_memory_high_watermark_limit"],
         node.ctl("export_definitions", "-"),
+        node.ctl("listeners"),
         node.ctl("list_queues"),
         node.ctl("list_vhosts", "name", "tracing"),
         node.ctl("list_connections", "pid"),
