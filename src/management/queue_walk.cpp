@@ -56,7 +56,8 @@ void walk_queues(const CallPointer& call, std::unique_ptr<QueueVisitor> visitor)
 void NameSample::add(std::string_view vhost, std::string_view name,
                      definitions::ResourceKind kind) {
   add_unnamed(kind);
-  if (first_.size() == size_max && *first_.rbegin() < std::tuple(kind, vhost, name)) return;
+  using View = std::tuple<definitions::ResourceKind, std::string_view, std::string_view>;
+  if (first_.size() == size_max && View(*first_.rbegin()) < View(kind, vhost, name)) return;
   first_.emplace(kind, vhost, name);
   if (first_.size() > size_max) first_.erase(std::prev(first_.end()));
 }

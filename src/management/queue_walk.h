@@ -37,7 +37,7 @@ class NameSample {
  private:
   std::size_t queue_count_ = 0;
   std::size_t exchange_count_ = 0;
-  std::set<std::tuple<definitions::ResourceKind, std::string, std::string>, std::less<>> first_;
+  std::set<std::tuple<definitions::ResourceKind, std::string, std::string>> first_;
 };
 
 }  // namespace warren::management
