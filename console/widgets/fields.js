@@ -55,9 +55,10 @@ export function choiceField(label, choices, chosen) {
   return labelled(label, h("select", {}, options(choices, chosen)));
 }
 
-/** @param {string} chosen */
-export function vhostField(chosen = preference("vhost") || "/") {
-  const field = choiceField("Virtual host", knownVhosts(), chosen);
+/** @param {string} [present] That of what is being edited, which may be newer than the list. */
+export function vhostField(present) {
+  const names = new Set([...knownVhosts(), ...(present ? [present] : [])]);
+  const field = choiceField("Virtual host", [...names], present ?? (preference("vhost") || "/"));
   field.input.required = true;
   return field;
 }

@@ -39,6 +39,14 @@ def test_every_page_loads_without_a_complaint_or_an_outside_request(console, clu
     assert [url for url in requests if not url.startswith((console.url, "data:"))] == []
 
 
+def test_the_console_works_under_a_path_prefix(visitor, shared_lab):
+    node = shared_lab.start_node("management.path_prefix = /ops/broker\n")
+    visitor.url = f"http://{node.host.address}:{node.http_port}/ops/broker"
+    visitor.log_in()
+    visitor.card("Nodes").await_text(node.name)
+    assert [one for one in visitor.take_complaints() if one["source"] == "network"] == []
+
+
 def test_the_overview_charts_what_is_queued(console, cluster):
     with cluster[2].connect() as connection:
         channel = connection.channel()
