@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from selenium.webdriver.common.keys import Keys
 
 from harness import USER, becomes, eventually
@@ -39,8 +40,13 @@ def test_every_page_loads_without_a_complaint_or_an_outside_request(console, clu
     assert [url for url in requests if not url.startswith((console.url, "data:"))] == []
 
 
-def test_the_console_works_under_a_path_prefix(visitor, shared_lab):
-    node = shared_lab.start_node("management.path_prefix = /ops/broker\n")
+@pytest.fixture(scope="module")
+def prefixed_node(shared_lab):
+    return shared_lab.start_node("management.path_prefix = /ops/broker\n")
+
+
+def test_the_console_works_under_a_path_prefix(visitor, prefixed_node):
+    node = prefixed_node
     visitor.url = f"http://{node.host.address}:{node.http_port}/ops/broker"
     visitor.log_in()
     visitor.card("Nodes").await_text(node.name)
