@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -10,9 +11,19 @@
 
 namespace warren {
 
+// The causes of failure that code tells apart.
+enum class Trouble : std::uint8_t {
+  other,
+  no_space,
+  no_descriptors,
+  unreadable,  // From an open or a read, this is damage.
+  newer_format,
+};
+
 // A failure that a person will read. The message names the cause.
 struct Error {
   std::string message;
+  Trouble trouble = Trouble::other;
 };
 
 // A value, or the reason that there is none. True when it holds the value.

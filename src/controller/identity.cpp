@@ -49,7 +49,7 @@ Status write_identity(io::FileSystem& files, const Identity& identity) {
 }
 
 Error with_way_out(const Error& damage) {
-  if (io::is_shortage(damage) || io::trouble_of(damage) == io::Trouble::newer_format) return damage;
+  if (io::is_shortage(damage) || damage.trouble == Trouble::newer_format) return damage;
   return {damage.message +
           "; `rabbitmqctl force_reset` sets the data aside, and the node can then join its cluster "
           "anew"};

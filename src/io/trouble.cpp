@@ -11,7 +11,6 @@ namespace warren::io {
 namespace {
 
 constexpr Duration retry_delay_max = 1s;
-constexpr std::string_view newer_format_advice = "run a newer Warren";
 
 constexpr std::array<std::pair<int, Trouble>, 8> troubles{{
     {ENOSPC, Trouble::no_space},
@@ -25,18 +24,17 @@ constexpr std::array<std::pair<int, Trouble>, 8> troubles{{
     {EUCLEAN, Trouble::unreadable},
 }};
 
-std::string ending_for(int code) {
-  return ": " + std::generic_category().message(code);
-}
-
 bool is_unreadable(const Result<std::size_t>& read) {
-  return !read && trouble_of(read.error()) == Trouble::unreadable;
+  return !read && read.error().trouble == Trouble::unreadable;
 }
 
 }  // namespace
 
 Error disk_error(std::string_view what, int code) {
-  return {std::string(what) + ending_for(code)};
+  const auto* known = std::find_if(troubles.begin(), troubles.end(),
+                                   [code](const auto& one) { return one.first == code; });
+  return {fmt::format("{}: {}", what, std::generic_category().message(code)),
+          known == troubles.end() ? Trouble::other : known->second};
 }
 
 Error sync_error(std::string_view what, int code) {
@@ -44,20 +42,14 @@ Error sync_error(std::string_view what, int code) {
 }
 
 Error newer_format_error(std::string_view path, std::uint32_t found, std::uint32_t known) {
-  return {fmt::format("{} has format version {}, but this Warren reads only up to {}: {}", path,
-                      found, known, newer_format_advice)};
-}
-
-Trouble trouble_of(const Error& error) {
-  for (const auto& [code, trouble] : troubles) {
-    if (error.message.ends_with(ending_for(code))) return trouble;
-  }
-  return error.message.ends_with(newer_format_advice) ? Trouble::newer_format : Trouble::other;
+  return {fmt::format("{} has format version {}, but this Warren reads only up to {}: "
+                      "run a newer Warren",
+                      path, found, known),
+          Trouble::newer_format};
 }
 
 bool is_shortage(const Error& error) {
-  const Trouble trouble = trouble_of(error);
-  return trouble == Trouble::no_space || trouble == Trouble::no_descriptors;
+  return error.trouble == Trouble::no_space || error.trouble == Trouble::no_descriptors;
 }
 
 Result<std::size_t> read_around_damage(File& file, std::uint64_t position, std::span<char> into) {
@@ -83,7 +75,7 @@ Result<std::size_t> read_around_damage(File& file, std::uint64_t position, std::
 
 void Retry::fail(const Error& shortage, Instant now) {
   if (!trouble_) log::warning("{}; this is tried again until it works", shortage.message);
-  trouble_ = trouble_of(shortage);
+  trouble_ = shortage.trouble;
   at_ = now + delay_;
   delay_ = std::min(2 * delay_, retry_delay_max);
 }

@@ -13,22 +13,12 @@
 // What can go wrong with a disk, and what to do about it.
 namespace warren::io {
 
-enum class Trouble : std::uint8_t {
-  no_space,
-  no_descriptors,
-  unreadable,  // From an open or a read, this is damage.
-  newer_format,
-  other,
-};
-
 // `code` is an errno value. A FileSystem makes its errors with these two.
 Error disk_error(std::string_view what, int code);
 // Its trouble is `other` whatever the code, since a failed sync may have dropped the writes.
 Error sync_error(std::string_view what, int code);
 Error newer_format_error(std::string_view path, std::uint32_t found, std::uint32_t known);
 
-// Of an error from one of the three functions above, which may have been given a prefix.
-Trouble trouble_of(const Error& error);
 // Whether the same call may succeed later.
 bool is_shortage(const Error& error);
 

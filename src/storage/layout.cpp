@@ -48,7 +48,7 @@ Result<std::vector<Layout>> list_layouts(io::FileSystem& files) {
 
 Status check_versions(io::FileSystem& files, const std::string& folder) {
   const auto names = files.list(folder);
-  if (!names && io::trouble_of(names.error()) == io::Trouble::unreadable) return {};
+  if (!names && names.error().trouble == Trouble::unreadable) return {};
   WARREN_TRY(names);
   for (const std::string& name : *names) {
     const std::string path = fmt::format("{}/{}", folder, name);

@@ -202,7 +202,7 @@ Result<ExtentReader> ExtentReader::open(io::FileSystem& files, const std::string
                                         const Extent& extent) {
   auto file = files.open(message_file_path(folder, extent.file), io::FileMode::existing);
   ExtentReader reader;
-  if (!file && io::trouble_of(file.error()) == io::Trouble::unreadable) return reader;
+  if (!file && file.error().trouble == Trouble::unreadable) return reader;
   WARREN_TRY(file);
   reader.file_ = std::move(*file);
   for (const std::uint64_t copy : {0, 1}) {

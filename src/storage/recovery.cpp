@@ -77,7 +77,7 @@ class Replay {
       if (!present.contains(number)) continue;
       present[number].bytes = bytes;
       const auto size = size_of(number);
-      if (!size && io::trouble_of(size.error()) != io::Trouble::unreadable) return size.error();
+      if (!size && size.error().trouble != Trouble::unreadable) return size.error();
       if (size) sizes[number] = *size;
     }
     for (const LogImage& image : checkpoint.logs) {
