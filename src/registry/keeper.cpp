@@ -82,6 +82,7 @@ std::optional<amqp::Error> Keeper::carry_out(const definitions::Request& request
   term_->held.push({term_->primary.append(change), std::move(step->revision)});
   forget_placements(step->effects.removed_queues);
   delete_orphans(step->effects.added_queues);
+  delete_orphans(step->effects.changed_queues);
   return std::nullopt;
 }
 

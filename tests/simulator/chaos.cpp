@@ -33,6 +33,7 @@ ClusterOptions random_options(std::uint64_t seed, bool is_gentle, Random& random
           .shard_count = any_of<std::uint16_t, 5>({1, 1, 2, 2, 4}, random),
           .store = {.memory_bytes_max = random.one_in(2) ? 8U << 10 : 1U << 20,
                     .segment_bytes = random.one_in(2) ? 32U << 10 : 128U << 10},
+          .queue_memory_bytes = random.one_in(2) ? 4U << 10 : 1U << 20,
           .network = {50us, random.one_in(4) ? 5ms : 500us}};
 }
 

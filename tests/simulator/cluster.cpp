@@ -117,10 +117,14 @@ Status Cluster::open_actors(Machine machine) {
 
   WARREN_TRY(storage::Store::prepare(world_.disk(machine), node.shard_count, options_.store));
   for (ShardIndex index{}; raw(index) < node.shard_count; index = successor(index)) {
-    auto shard = shard::Shard::open(
-        world_.environment(machine, index),
-        {node.self, index, node.shard_count, options_.store, {}, {definitions::AddVhost{"/"}}},
-        *node.listener);
+    auto shard = shard::Shard::open(world_.environment(machine, index),
+                                    {.self = node.self,
+                                     .index = index,
+                                     .shard_count = node.shard_count,
+                                     .store = options_.store,
+                                     .queue_memory_bytes = options_.queue_memory_bytes,
+                                     .first_definitions = {definitions::AddVhost{"/"}}},
+                                    *node.listener);
     WARREN_TRY(shard);
     node.shards.push_back(shard->get());
     world_.install(machine, index, std::move(*shard));

@@ -23,6 +23,7 @@ struct ClusterOptions {
   std::uint16_t shard_count = 2;
   // Small, so that a short run retires segments, spills and reads back from disk.
   storage::StoreOptions store{.memory_bytes_max = 32 << 10, .segment_bytes = 64 << 10};
+  std::uint64_t queue_memory_bytes = 1 << 20;
   fakes::Latency network{50us, 500us};
 };
 
