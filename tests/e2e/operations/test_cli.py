@@ -151,7 +151,7 @@ def test_settings_reach_the_node(lab: Lab) -> None:
     node.ctl("await_startup")
     status = json.loads(node.ctl("status", "--formatter=json"))
     assert (status["pid"], status["shards"]) == (node.pid, 3)
-    assert [listener["port"] for listener in status["listeners"]] == [25672, 5680]
+    assert [listener["port"] for listener in status["listeners"]] == [25672, 5680, 15672, 15692]
     assert node.ctl.table("list_user_permissions", "ann") == [["v", ".*", ".*", ".*"]]
     assert "running already" in node.run(program="rabbitmq-server").stderr
     assert eventually(lambda: os.path.getsize(status["log_files"][0]))
