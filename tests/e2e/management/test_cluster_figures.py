@@ -154,7 +154,11 @@ def test_a_list_of_several_slices_has_each_queue_once_and_in_order(node):
     ]
     refused = api.call("GET", "queues?lengths_age=600&lengths_incr=5")
     assert refused.status == 400 and "ask for a page" in refused.json()["reason"]
+
+
+def test_a_bad_range_and_an_unknown_node_are_refused(api):
     assert api.status("GET", "overview?lengths_age=60&lengths_incr=x") == 400
+    assert api.status("GET", "nodes/x@y") == 404
 
 
 def test_what_a_client_never_got_is_not_counted_as_delivered(node):

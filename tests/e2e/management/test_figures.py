@@ -196,7 +196,7 @@ def test_fields_have_rabbitmqs_names_and_types(broker, api, vhost, channel):
     eventually(lambda: check_shape(api.get(f"connections/{name}"), CONNECTION))
     check_shape(api.get(f"connections/{name}/channels"), [CHANNEL])
     check_shape(api.get(f"channels/{name}%20(1)"), CHANNEL | {"consumer_details": [CONSUMER]})
-    for missing in ("nodes/x@y", f"queues/{vhost}/x", "connections/x", f"channels/{name}%20(2)"):
+    for missing in (f"queues/{vhost}/x", "connections/x", f"channels/{name}%20(2)"):
         assert api.status("GET", missing) == 404, missing
 
 
