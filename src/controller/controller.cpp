@@ -368,11 +368,13 @@ class RunningController final : public Controller {
     }
   }
 
-  // Without a majority nothing can be handed over, so there is nothing to wait for.
+  // Without a majority nothing can be handed over, so there is nothing to wait for. But a node that
+  // is being led may not have heard of the latest voters yet.
   void finish_leaving(Instant time) {
     if (!leave_by_) return;
-    has_left_ |=
-        failure_ || time >= *leave_by_ || !contacts_.reaches_majority(raft_.log().voters());
+    const bool is_led = raft_.leader(time).value_or(self_.node) != self_.node;
+    has_left_ |= failure_ || time >= *leave_by_ ||
+                 (!is_led && !contacts_.reaches_majority(raft_.log().voters()));
     if (!has_left_) return;
     for (const auto& done : std::exchange(on_left_, {})) done();
   }
