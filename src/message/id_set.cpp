@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/codec.h"
+#include "message/well_formed.h"
 
 namespace warren {
 
@@ -109,7 +110,7 @@ void IdSet::decode(Decoder& decoder) {
   decoder(listed);
   clear();
   for (const IdRange& range : listed) {
-    if (range.count >> 56 != 0 || range.end().epoch() != range.first.epoch()) return decoder.fail();
+    if (!is_well_formed(range)) return decoder.fail();
     add(range);
   }
 }

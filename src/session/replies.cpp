@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "base/overloaded.h"
+#include "message/well_formed.h"
 
 namespace warren::session {
 namespace {
@@ -84,7 +85,8 @@ void Replies::on_message(io::Address from, Decoder& decoder) {
   ReplyMessage message;
   decoder(message);
   if (!decoder.ok()) return;
-  const auto on_reply = [this](const Reply& reply) {
+  const auto on_reply = [&](const Reply& reply) {
+    if (!is_well_formed(reply.message)) return decoder.fail();
     const Receiver* receiver = find(reply.vhost, (*reply.message.begin()).routing_key);
     if (receiver != nullptr) receiver->receive(reply.message);
   };

@@ -178,6 +178,7 @@ class AssembledShard final : public Shard,
   }
 
   void on_control(io::Address from, Decoder& decoder) {
+    if (from.node != options_.self.node) return decoder.fail();
     controller::FromControl message;
     decoder(message);
     if (!decoder.ok()) return;

@@ -2,11 +2,29 @@
 
 #include "base/codec.h"
 #include "base/log.h"
+#include "storage/ranges.h"
 
 namespace warren::storage {
 namespace {
 
 constexpr io::FileFormat checkpoint_format{"WARRENCP", format_version};
+
+bool is_sound_image(const LogImage& image) {
+  const auto is_sound = [](const Span& span) {
+    return span.ids.count > 0 && is_well_formed(span.ids) && span.extent.bytes_per_message > 0;
+  };
+  return are_well_formed(image.live) && are_well_formed(image.staged) &&
+         std::all_of(image.spans.begin(), image.spans.end(), is_sound);
+}
+
+std::optional<Checkpoint> checkpoint_in(std::string_view file) {
+  const auto body = body_in(checkpoint_format, file);
+  auto checkpoint = body ? decoded<Checkpoint>(*body) : std::nullopt;
+  if (!checkpoint) return std::nullopt;
+  const std::vector<LogImage>& logs = checkpoint->logs;
+  if (!std::all_of(logs.begin(), logs.end(), is_sound_image)) return std::nullopt;
+  return checkpoint;
+}
 
 }  // namespace
 
@@ -28,8 +46,7 @@ Result<std::optional<Checkpoint>> CheckpointFiles::read() {
   for (std::size_t copy = 0; copy < copies_.size(); ++copy) {
     const auto contents = read_whole(*copies_[copy]);
     WARREN_TRY(contents);
-    const auto body = body_in(checkpoint_format, contents->view());
-    if (auto checkpoint = body ? decoded<Checkpoint>(*body) : std::nullopt) {
+    if (auto checkpoint = checkpoint_in(contents->view())) {
       // A killed process may have left it in the page cache.
       WARREN_TRY(copies_[copy]->sync());
       trusted_ = copy;

@@ -2,6 +2,7 @@
 
 #include "base/checksum.h"
 #include "io/trouble.h"
+#include "message/well_formed.h"
 #include "storage/sizes.h"
 
 namespace warren::storage {
@@ -39,8 +40,9 @@ Run RunHead::with(Bytes packed) const {
 }
 
 std::optional<Run> RunHead::take_run(Bytes& packed) const {
-  if (count == 0 || packed_bytes > packed.size()) return std::nullopt;
+  if (packed_bytes > packed.size()) return std::nullopt;
   Run run = with(packed.slice(0, packed_bytes));
+  if (!is_well_formed(run.ids()) || !is_well_formed(run.batch)) return std::nullopt;
   packed.remove_prefix(packed_bytes);
   return run;
 }

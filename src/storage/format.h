@@ -36,7 +36,7 @@ struct RunHead {
 
   static RunHead of(const Run& run);
   Run with(Bytes packed) const;
-  // Takes the run's messages off the front of `packed`. Empty if there are too few bytes.
+  // Takes the run's messages off the front of `packed`. Empty if they are not there, whole.
   std::optional<Run> take_run(Bytes& packed) const;
 };
 

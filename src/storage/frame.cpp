@@ -6,6 +6,7 @@
 
 #include "base/checksum.h"
 #include "base/codec.h"
+#include "storage/ranges.h"
 #include "storage/sizes.h"
 
 // A frame is a header, a table of its records and its runs' checksums, the runs, the table again,
@@ -61,17 +62,18 @@ void read_records(const FrameHeader& header, std::string_view table, Bytes packe
   std::string_view checksums = decoder.rest();
   bool is_whole = true;
   for (auto& [record, runs] : records) {
+    if (!are_well_formed(record.ranges)) return;
     for (const RunHead& head : record.runs) {
-      if (head.count == 0 || checksums.size() < io::word_bytes) return;
-      Bytes bytes = part_of(packed, 0, head.packed_bytes);
-      packed.remove_prefix(bytes.size());
-      if (bytes.size() != head.packed_bytes ||
-          checksum(bytes.view()) != io::word_at(checksums, 0)) {
-        bytes = {};
+      Run& run = runs.emplace_back(head.with(part_of(packed, 0, head.packed_bytes)));
+      if (head.count == 0 || !is_well_formed(run.ids()) || checksums.size() < io::word_bytes)
+        return;
+      packed.remove_prefix(run.batch.bytes.size());
+      if (checksum(run.batch.bytes.view()) != io::word_at(checksums, 0) ||
+          !is_well_formed(run.batch)) {
+        run.batch.bytes = {};
         is_whole = false;
       }
       checksums.remove_prefix(io::word_bytes);
-      runs.push_back(head.with(std::move(bytes)));
     }
   }
   frame.records = std::move(records);

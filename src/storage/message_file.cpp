@@ -157,6 +157,16 @@ Result<Bytes> read_part(io::File& file, std::uint64_t position, std::uint64_t si
   return bytes.slice(0, *read);
 }
 
+// The blocks are in id order, and lie one after another up to their index.
+bool is_index_of(const Extent& extent, const std::vector<IndexedBlock>& blocks) {
+  std::uint64_t end = extent.index_position;
+  for (auto block = blocks.rbegin(); block != blocks.rend(); end = block++->position) {
+    if (block->position >= end || block->bytes != end - block->position) return false;
+    if (block != blocks.rbegin() && block->first >= std::prev(block)->first) return false;
+  }
+  return true;
+}
+
 void collect_runs(Bytes block, ExtentReader::Found& found) {
   std::vector<RunHead> heads;
   Decoder decoder(block.view());
@@ -210,9 +220,9 @@ Result<ExtentReader> ExtentReader::open(io::FileSystem& files, const std::string
     const auto index = read_part(*reader.file_, position, extent.index_bytes);
     WARREN_TRY(index);
     if (checksum(index->view()) != extent.index_checksum) continue;
-    if (auto blocks = decoded<std::vector<IndexedBlock>>(index->view())) {
-      reader.blocks_ = std::move(*blocks);
-    }
+    auto blocks = decoded<std::vector<IndexedBlock>>(index->view());
+    if (!blocks || !is_index_of(extent, *blocks)) continue;
+    reader.blocks_ = std::move(*blocks);
     break;
   }
   return reader;

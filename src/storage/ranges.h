@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <vector>
 
-#include "message/batch.h"
+#include "message/well_formed.h"
 
 namespace warren::storage {
 
@@ -20,6 +21,10 @@ constexpr std::optional<IdRange> overlap(IdRange left, IdRange right) {
 
 constexpr bool same_lane_and_epoch(MessageId left, MessageId right) {
   return left.lane() == right.lane() && left.epoch() == right.epoch();
+}
+
+inline bool are_well_formed(const std::vector<IdRange>& ranges) {
+  return std::all_of(ranges.begin(), ranges.end(), [](IdRange one) { return is_well_formed(one); });
 }
 
 // Returns the part of `rest` with these ids, and leaves in `rest` what follows them.

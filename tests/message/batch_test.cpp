@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/random.h"
+#include "message/well_formed.h"
 
 namespace warren {
 namespace {
@@ -78,6 +79,19 @@ TEST(Run, PartsKeepTheirIdsAndFate) {
   EXPECT_EQ(middle.expires_at, 99);
   EXPECT_EQ(run.take_front(3).ids(), (IdRange{first, 3}));
   EXPECT_EQ(run.ids(), (IdRange{first + 3, 1}));
+}
+
+TEST(Batch, IsWellFormedOnlyIfItsBytesAreExactlyItsMessages) {
+  const Batch whole = batch_of({"one", "", "three"});
+  EXPECT_TRUE(is_well_formed(whole));
+  EXPECT_FALSE(is_well_formed(Batch{}));
+  EXPECT_FALSE(is_well_formed(Batch{whole.bytes, 2, 3}));
+  EXPECT_FALSE(is_well_formed(Batch{whole.bytes, 4, whole.body_bytes}));
+  EXPECT_FALSE(is_well_formed(Batch{whole.bytes, 3, whole.body_bytes + 1}));
+  for (std::size_t size = 0; size < whole.bytes.size(); ++size) {
+    const Bytes cut = Bytes::copy_of(whole.bytes.view().substr(0, size));
+    EXPECT_FALSE(is_well_formed(Batch{cut, 3, whole.body_bytes})) << size;
+  }
 }
 
 }  // namespace
