@@ -1,9 +1,12 @@
 #include "management/encodings.h"
 
+#include <fmt/core.h>
 #include <openssl/evp.h>
 
 #include <boost/locale/utf.hpp>
 #include <cctype>
+
+#include "config/text.h"
 
 namespace warren::management {
 namespace {
@@ -63,6 +66,31 @@ std::optional<std::string> bytes_of_base64(std::string_view text) {
   if (!bytes || bytes->size() != letters.size() / 4 * 3) return std::nullopt;
   bytes->resize(bytes->size() - padding.size());
   return bytes;
+}
+
+Result<std::string_view> uploaded_file(std::string_view content_type, std::string_view body) {
+  constexpr std::string_view key = "boundary=";
+  constexpr std::size_t boundary_bytes_max = 70;
+  const std::size_t at = config::lower_case(content_type).find(key);
+  std::string_view boundary = at == std::string::npos ? "" : content_type.substr(at + key.size());
+  if (boundary.starts_with('"')) boundary.remove_prefix(1);
+  boundary = boundary.substr(0, boundary.find_first_of("\";"));
+  if (boundary.empty() || boundary.size() > boundary_bytes_max) {
+    return Error{"the form's Content-Type has no valid boundary"};
+  }
+  const std::string delimiter = fmt::format("\r\n--{}", boundary);
+  for (std::size_t end = 0; (end = body.find(delimiter)) != std::string::npos;) {
+    const std::string_view part = body.substr(0, end);
+    body.remove_prefix(end + delimiter.size());
+    const std::size_t head_bytes = part.find("\r\n\r\n");
+    if (head_bytes == std::string::npos) continue;
+    for (const std::string_view name : {" name=\"file\"", ";name=\"file\"", " name=file;"}) {
+      if (part.substr(0, head_bytes).find(name) != std::string::npos) {
+        return part.substr(head_bytes + 4);
+      }
+    }
+  }
+  return Error{"the form has no part named 'file'"};
 }
 
 }  // namespace warren::management
