@@ -3,6 +3,7 @@
 
 #include "management/observing.h"
 #include "management/stats.h"
+#include "session/sessions.h"
 
 namespace warren::management {
 namespace {
