@@ -23,7 +23,8 @@ Inputs frames_inputs() {
   for (const std::string& handshake : sample_handshakes()) {
     inputs.push_back(tagged(Port::plain, dial + handshake));
     for (const std::string_view header : proxy_headers) {
-      inputs.push_back(tagged(Port::proxied, dial + step(Step::bytes, {}, header)) + handshake);
+      inputs.push_back(tagged(Port::proxied, dial + step(Step::bytes, {}, header)));
+      inputs.back() += handshake;
     }
   }
   return inputs;
