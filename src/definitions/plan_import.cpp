@@ -24,7 +24,9 @@ class Draft {
 
   // No policy depends on another, so those in a row are applied to the queues together.
   const Catalog& catalog_for(const Import::Change& change) {
-    if (!std::holds_alternative<SetPolicy>(change)) catalog_.apply(std::exchange(unapplied_, {}));
+    const bool is_policy = std::holds_alternative<SetPolicy>(change);
+    const bool follows_policy = std::exchange(last_was_policy_, is_policy);
+    if (!is_policy || !follows_policy) catalog_.apply(std::exchange(unapplied_, {}));
     return catalog_;
   }
 
@@ -55,6 +57,7 @@ class Draft {
 
   Catalog catalog_;
   Edit unapplied_;
+  bool last_was_policy_ = false;
   std::map<std::string, Outcome> outcomes_;
 };
 
