@@ -142,9 +142,10 @@ Status State::check_other_holder(const Member& member) const {
 Status State::check_running_holder(std::optional<NodeId> besides) const {
   std::string names;
   for (const NodeId holder : definition_holders()) {
-    if (holder == besides) continue;
-    if (member(holder)->presence == Presence::up) return {};
-    names += (names.empty() ? "" : " or ") + member(holder)->name;
+    const Member* known = member(holder);
+    if (known == nullptr || holder == besides) continue;
+    if (known->presence == Presence::up) return {};
+    names += (names.empty() ? "" : " or ") + known->name;
   }
   return Error{fmt::format("joining and leaving need a running disc node; start {}", names)};
 }
