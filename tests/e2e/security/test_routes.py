@@ -48,6 +48,8 @@ EXPECTED = {
         GET /api/vhosts
         GET /api/vhost-limits
         GET /api/vhost-limits/{vhost} seen
+        GET /api/user-limits
+        GET /api/user-limits/{user}
         GET /api/policies
         GET /api/policies/{vhost}
         GET /api/operator-policies
@@ -153,8 +155,6 @@ EXPECTED = {
         DELETE /api/parameters/{component=operator_policy}/{vhost}/{name=p}
         PUT /api/vhost-limits/{vhost}/{name=max-queues}
         DELETE /api/vhost-limits/{vhost}/{name=max-queues}
-        GET /api/user-limits
-        GET /api/user-limits/{user}
         PUT /api/user-limits/{user}/{name=max-channels}
         DELETE /api/user-limits/{user}/{name=max-channels}
         GET /api/definitions
@@ -281,6 +281,7 @@ class Site:
         self.keeper.call("DELETE", "queues/home/aliveness-test")
         self.keeper.post("definitions", furniture_of("home"))
         self.keeper.post("definitions", furniture_of("hidden-vhost", "hidden-"))
+        self.keeper.put("user-limits/hidden-user/max-channels", {"value": 99})
         if self.bystander:
             self.bystander.wire.hang_up()
         endpoint = replace(self.node.endpoint, user="hidden-user", password="password")
