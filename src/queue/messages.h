@@ -82,7 +82,11 @@ struct CaughtUp {
 
 using ToQueue = std::variant<std::vector<Request>, Attach, CaughtUp>;
 
-struct Attached {};
+struct Attached {
+  // What the gateway claimed, but the queue has given to another since its node was marked down.
+  // Claimed again after a failover, it could be taken from its new holder.
+  IdSet disowned;
+};
 
 // Replies may have been lost. The gateway is to attach again.
 struct Detached {};

@@ -250,6 +250,11 @@ void Proxy::on_replies(Token token, std::vector<Reply>& replies) {
   }
 }
 
+void Proxy::handle(const Attached& attached) {
+  state_ = State::attached;
+  held_.remove(attached.disowned);
+}
+
 void Proxy::handle(Delivered& delivered) {
   const IdRange ids = delivered.delivery.run.ids();
   const std::uint64_t bytes = delivered.delivery.run.batch.bytes.size();

@@ -101,7 +101,7 @@ class Proxy {
   void handle(const Started& started);
   void handle(const Paused& paused);
   void handle(const Standby& standby);
-  void handle(Attached /*reply*/) { state_ = State::attached; }
+  void handle(const Attached& attached);
   void handle(Detached /*reply*/) { detach(); }
 
   ProxyContext& context_;

@@ -49,12 +49,14 @@ void Queue::on_attach(io::Address from, Token token, const Attach& attach) {
     backlog.extract(ids);
     attachment.held.add(ids);
   }
+  Attached attached{attach.held};
+  attached.disowned.remove(attachment.held);
   attachment = {.address = from,
                 .incarnation = attach.incarnation,
                 .view_index = attach.horizon.view_index,
                 .token = token,
                 .held = std::move(attachment.held),
-                .replies = {Attached{}}};
+                .replies = {std::move(attached)}};
   for (const Consume& consume : attach.consumers) handle(attachment, consume);
   if (had_consumers) on_consumers_left(0s);
 }

@@ -92,6 +92,37 @@ TEST_F(Failover, ASurvivorKeepsWhatItHoldsAndItsAcksCount) {
   EXPECT_EQ(left.ready + left.unacked, 0U);
 }
 
+class TwoHolders : public Story {
+ protected:
+  TwoHolders() : Story({.nodes = 5}) {}
+};
+
+TEST_F(TwoHolders, OneWhoseNodeWasMarkedDownHasNoClaimAfterAFailover) {
+  const QueueId orders = declare_mirrored(0);
+  send(connect(0), orders);
+  Client& first = connect(1);
+  first.consume(orders, 1);
+  receive(first, 1);
+  world.isolate(1);
+  Client& second = connect(2);
+  second.consume(orders, 1);
+  receive(second, 1);
+  world.heal_all();
+  ASSERT_TRUE(eventually([&] { return cluster.has_copies(orders, 5); }));
+  world.run_for(100ms);
+
+  // So that the first holder attaches to the new primary first.
+  world.pause(2, ShardIndex{});
+  world.kill(0);
+  world.run_for(500ms);
+  world.resume(2);
+  world.run_for(1s);
+  first.close_channel();
+  world.run_for(1s);
+
+  EXPECT_EQ(connect(3).ask(orders, queue::Question::count).unacked, 1U);
+}
+
 TEST_F(Failover, AReplicaThatMissedAConfirmIsNeverPromoted) {
   cluster.set_policy("", {{"ha-mode", "nodes"},
                           {"ha-params", amqp::Value::array({Cluster::name(0), Cluster::name(1)})}});

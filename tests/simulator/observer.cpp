@@ -18,10 +18,10 @@ void Observer::on_view(const replication::ClusterView& view) {
 
 void Observer::expect_agreement(const replication::ClusterView& view) const {
   if (view.index() != newest_.index() || view.generation() != newest_.generation()) return;
-  EXPECT_TRUE(view.members() == newest_.members()) << "two views of one index differ";
-  for (const auto& [log, placement] : view.placements()) {
-    EXPECT_TRUE(placement == newest_.placement(log, placement)) << "two views of one index differ";
-  }
+  // Not the queues' placements: shards drop those of deleted queues at different times.
+  EXPECT_TRUE(view.members() == newest_.members() &&
+              view.placements().at(definitions_log) == placement(definitions_log))
+      << "two views of one index differ";
 }
 
 void Observer::follow(QueueId queue, Watched& watched) {
