@@ -1,6 +1,6 @@
 #include "management/exposition.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 
