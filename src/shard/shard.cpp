@@ -127,8 +127,9 @@ class AssembledShard final : public Shard,
       bulletins_.end_turn();
       is_busy = run_parts();
     }
-    next = std::min({next, clients_next, inquiries_.end_turn(), review_stop(), host_.next(),
-                     replicator_->next(), store_->end_turn()});
+    // The store goes first, since it may reach tickets that the others wait for.
+    next = std::min({next, store_->end_turn(), clients_next, inquiries_.end_turn(), review_stop(),
+                     host_.next(), replicator_->next()});
     set_disk_full(store_->lacks_space());
     postbox_.flush();
     return is_busy ? around_.clock.now() : next;

@@ -123,5 +123,17 @@ TEST_F(HandOver, BodiesAreMeasuredFromDiskAfterAFailover) {
   EXPECT_EQ(answer.unacked_body_bytes, 3'000U);
 }
 
+using CleanStop = Story;
+
+TEST_F(CleanStop, WaitsForNoTimer) {
+  send(connect(0), declare_mirrored(0));
+  for (Machine machine = 0; machine < 3; ++machine) {
+    const Instant began = world.now();
+    cluster.stop(machine);
+    EXPECT_LT(world.now() - began, 50ms);
+    world.run_for(300ms);
+  }
+}
+
 }  // namespace
 }  // namespace warren::sim
