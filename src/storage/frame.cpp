@@ -65,7 +65,8 @@ void read_records(const FrameHeader& header, std::string_view table, Bytes packe
     if (!are_well_formed(record.ranges)) return;
     for (const RunHead& head : record.runs) {
       Run& run = runs.emplace_back(head.with(part_of(packed, 0, head.packed_bytes)));
-      if (head.count == 0 || !is_well_formed(run.ids()) || checksums.size() < io::word_bytes)
+      if (head.count == 0 || !head.persistent || !is_well_formed(run.ids()) ||
+          checksums.size() < io::word_bytes)
         return;
       packed.remove_prefix(run.batch.bytes.size());
       if (checksum(run.batch.bytes.view()) != io::word_at(checksums, 0) ||
