@@ -57,8 +57,8 @@ REPLICATION = [
     Bug(
         "damaged replica stays in sync",
         "replication/replicator.cpp",
-        "if (placement.in_sync.size() > 1) return;",
-        "",
+        "return tracked.log != nullptr && tracked.log->damaged() &&",
+        "return false &&",
     ),
     Bug(
         "repeated publish is stored again",
