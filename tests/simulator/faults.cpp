@@ -128,6 +128,11 @@ bool Faults::damage(Machine victim) {
 bool Faults::retire(Machine victim, Fault fault) {
   if (retired_) return false;
   retired_.emplace(victim, fault);
+  // Until the leader has missed it, it may still hand this node another's share of the majority.
+  missed_at_ = never;
+  world().after(100ms, [this, victim] {
+    if (!world().is_running(victim)) missed_at_ = world().now() + controller::silence_max + 500ms;
+  });
   if (fault == Fault::leave) {
     cluster_.begin_stop(victim);
   } else {
@@ -168,8 +173,8 @@ bool Faults::join(Machine machine) {
 bool Faults::can_do_without(Machine machine) {
   const NodeId node = cluster_.replica(machine).node;
   const replication::ClusterView& view = cluster_.view();
-  if (world().is_running(machine) || !view.has_ended(cluster_.replica(machine)) ||
-      view.definition_holders() == std::vector{node})
+  if (world().is_running(machine) || world().now() < missed_at_ ||
+      !view.has_ended(cluster_.replica(machine)) || view.definition_holders() == std::vector{node})
     return false;
   for (Machine other = 0; other < cluster_.size(); ++other) {
     if (cluster_.is_blank(other) && cluster_.member(other) != nullptr) return false;

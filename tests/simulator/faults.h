@@ -87,6 +87,7 @@ class Faults {
   std::optional<Machine> bad_disk_;  // Damage on two machines could hit every copy of a message.
   // It stays down, and is wiped once the cluster can do without it.
   std::optional<std::pair<Machine, Fault>> retired_;
+  Instant missed_at_ = never;
   Instant operator_busy_until_;
 };
 
