@@ -6,15 +6,21 @@ import http.client
 import json
 import statistics
 import subprocess
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from bench.cluster import BenchmarkError, Broker, Node, cluster, cpu_seconds
 from bench.main import BUILD, isolate, say
+from bench.measure import Generator
+from bench.rows import ROWS
 
 POLL_SECONDS = 5
+BUSY_POLL_SECONDS = 2  # The console's default.
 IMPORT_SIZE = 5000
 PAGE = "/api/queues?page=1&page_size=100"
 OVERVIEW = "/api/overview?lengths_age=600&lengths_incr=5&msg_rates_age=600&msg_rates_incr=5"
@@ -97,12 +103,51 @@ def measure(nodes: list[Node], queue_count: int, runs: int) -> None:
     print(row("Every queue, whole", nodes, 1, lambda: fetch(port, "/api/queues")))
 
 
+@contextmanager
+def repeating(port: int, paths: list[str], seconds: float) -> Iterator[None]:
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(seconds):
+            for path in paths:
+                fetch(port, path)
+
+    with ThreadPoolExecutor(1) as pool:
+        requests = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            done.set()
+        requests.result()
+
+
+def measure_message_path(nodes: list[Node], program: Path, rounds: int) -> None:
+    """Takes the watchers in turn, so that a drift of the machine's speed hits all alike."""
+    watchers: dict[str, tuple[int, list[str]]] = {
+        "Nobody": (nodes[0].http_port, []),
+        "A console": (nodes[0].http_port, [OVERVIEW, PAGES["by name"]]),
+        "A scrape": (nodes[0].metrics_port, ["/metrics"]),
+    }
+    generator = Generator(program, warm_up_seconds=0.3, seconds=2 * BUSY_POLL_SECONDS)
+    load = next(row for row in ROWS if row.name == "1-1k")
+    rates: dict[str, list[float]] = {name: [] for name in watchers}
+    for _ in range(rounds):
+        for name, (port, paths) in watchers.items():
+            with repeating(port, paths, BUSY_POLL_SECONDS):
+                rates[name].append(generator.run(load, nodes, []).rate)
+    print(f"\n| Watching every {BUSY_POLL_SECONDS} s | Median deliveries/s | Least | Most |")
+    print("|---|---|---|---|")
+    for name, runs in rates.items():
+        print(f"| {name} | {statistics.median(runs):,.0f} | {min(runs):,.0f} | {max(runs):,.0f} |")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/benchmark-monitoring", description=__doc__)
     add = parser.add_argument
     add("--nodes", type=int, default=3, help="(3)")
     add("--queues", type=int, default=100_000, help="durable, in two copies (100000)")
     add("--runs", type=int, default=15, help="of each request (15)")
+    add("--rounds", type=int, default=7, help="of messages under each watcher; may be 0 (7)")
     add("--sbin", type=Path, default=BUILD / "sbin", help="(build/release/sbin)")
     add("--data", type=Path, default=Path("/var/tmp"), help="for scratch data (/var/tmp)")
     arguments = parser.parse_args()
@@ -114,6 +159,8 @@ def main() -> int:
             declare_queues(nodes[0], arguments.queues)
             fill_queues(nodes[0])
             measure(nodes, arguments.queues, arguments.runs)
+            if arguments.rounds > 0:
+                measure_message_path(nodes, sbin / "../bin/warren", arguments.rounds)
     except (BenchmarkError, OSError, subprocess.SubprocessError) as error:
         say(f"benchmark-monitoring: {error}")
         return 2
