@@ -191,7 +191,7 @@ Placement takeover(LogId log, const LogTerms& terms, const Placement& placement,
 }
 
 void prefer_another(Placement& next, LogId log, const Placement& current, const ClusterView& view) {
-  if (std::count(current.in_sync.begin(), current.in_sync.end(), next.primary) > 0) return;
+  if (is_in_sync(current, next.primary)) return;
   const auto other = std::find_if(next.in_sync.begin(), next.in_sync.end(), [&](Replica one) {
     const auto& holders = view.definition_holders();
     return one != next.primary && view.is_running(one) &&

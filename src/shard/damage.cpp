@@ -40,8 +40,7 @@ void report_damage(LogId log, storage::Damage damage, const definitions::Catalog
 
 bool predates_boot(const definitions::QueueRecord& queue, const replication::ClusterView& view,
                    controller::Replica self) {
-  const auto& first = queue.first_placement.in_sync;
-  return definitions::is_durable(queue) && std::count(first.begin(), first.end(), self) == 0 &&
+  return definitions::is_durable(queue) && !replication::is_in_sync(queue.first_placement, self) &&
          replication::is_in_sync(view.placement(queue.id, queue.first_placement), self.node);
 }
 
