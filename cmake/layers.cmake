@@ -34,3 +34,32 @@ function(warren_add_folders)
     add_subdirectory(${folder})
   endforeach()
 endfunction()
+
+# Makes the targets of all folders that have been added wait for check_layers.cmake.
+function(warren_enforce_layers)
+  get_directory_property(paths SUBDIRECTORIES)
+  add_custom_target(check_layers DEPENDS layers.checked)
+  set(table "")
+  foreach(path IN LISTS paths)
+    cmake_path(GET path FILENAME folder)
+    get_directory_property(targets DIRECTORY ${path} BUILDSYSTEM_TARGETS)
+    list(GET targets 0 target)
+    add_dependencies(${target} check_layers)
+    get_target_property(uses ${target} LINK_LIBRARIES)
+    list(FILTER uses INCLUDE REGEX "^warren_")
+    list(TRANSFORM uses REPLACE "^warren_" "")
+    string(APPEND table "list(APPEND folders ${folder})\nset(uses_${folder} ${uses})\n")
+  endforeach()
+  set(table_file ${CMAKE_CURRENT_BINARY_DIR}/uses.cmake)
+  file(CONFIGURE OUTPUT ${table_file} CONTENT "${table}")
+
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.h *.cpp)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_layers.cmake)
+  add_custom_command(
+    OUTPUT layers.checked
+    COMMAND ${CMAKE_COMMAND} -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR} -DUSES=${table_file} -P ${script}
+    COMMAND ${CMAKE_COMMAND} -E touch layers.checked
+    DEPENDS ${files} ${table_file} ${script}
+    COMMENT "Checking the includes between folders"
+    VERBATIM)
+endfunction()

@@ -1,1 +1,2 @@
 warren_add_folders()
+warren_enforce_layers()

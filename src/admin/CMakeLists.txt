@@ -1,2 +1,2 @@
-warren_layer(admin USES config controller definitions oversight replication runtime)
+warren_layer(admin USES config controller definitions oversight replication runtime shard)
 target_link_libraries(warren_admin PUBLIC Boost::json)

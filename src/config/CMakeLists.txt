@@ -1,1 +1,1 @@
-warren_layer(config USES base definitions runtime)
+warren_layer(config USES base definitions runtime session)

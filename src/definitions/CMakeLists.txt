@@ -1,1 +1,1 @@
-warren_layer(definitions USES base amqp routing LINKS OpenSSL::Crypto PkgConfig::pcre2)
+warren_layer(definitions USES base amqp controller routing LINKS OpenSSL::Crypto PkgConfig::pcre2)
