@@ -34,6 +34,7 @@ void Keeper::on_message(io::Address from, Decoder& decoder) {
                                    [=, this, opener = *subscribe] {
                                      if (!term_ || term_->primary.epoch() != opener.epoch) return;
                                      term_->subscribers[from] = {token, opener.have};
+                                     term_->lapsed.erase(from);
                                      has_work_ = true;
                                    });
   }
@@ -142,10 +143,13 @@ void Keeper::on_view(const controller::ViewUpdate& update, bool members_changed)
 void Keeper::on_link_up(NodeId node) {
   if (!term_) return;
   std::erase_if(term_->subscribers, [&](const auto& entry) {
-    if (entry.first.node != node) return false;
-    send(surroundings_.postbox, entry.first, entry.second.token, FromKeeper{Resubscribe{}});
-    return true;
+    if (entry.first.node == node) term_->lapsed[entry.first] = entry.second.token;
+    return entry.first.node == node;
   });
+  for (const auto& [address, token] : term_->lapsed) {
+    if (address.node == node)
+      send(surroundings_.postbox, address, token, FromKeeper{Resubscribe{}});
+  }
 }
 
 bool Keeper::run() {

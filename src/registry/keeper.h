@@ -65,6 +65,8 @@ class Keeper final : public replication::Leader {
     Editor editor;
     bool is_loaded = false;
     std::map<io::Address, Subscriber> subscribers;
+    // Those that have been asked to subscribe again. A link may lose that request too.
+    std::map<io::Address, Token> lapsed;
     Fifo<Held> held;
     Fifo<Unanswered> unanswered;
     Index published = 0;

@@ -22,6 +22,17 @@ TEST_F(Definitions, AChangeWaitsUntilANodeThatIsCutOffHasStoppedServing) {
   EXPECT_TRUE(is_everywhere("orders"));
 }
 
+TEST_F(Definitions, AShardSubscribesAgainThoughTheRequestForThatIsLostToo) {
+  // A new link drops whatever was to go out on the one before it.
+  world.call(0, {}, [&] {
+    cluster.shard(0).on_link_up(cluster.replica(2).node);
+    cluster.shard(0).on_link_up(cluster.replica(2).node);
+  });
+  cluster.declare(0, "orders");
+  EXPECT_TRUE(cluster.serves(2));
+  EXPECT_TRUE(is_everywhere("orders"));
+}
+
 TEST_F(Definitions, QueuesFailOverWithoutWaitingForTheDefinitions) {
   const QueueId orders = declare_mirrored(0);
   ASSERT_EQ(cluster.primary(definitions_log), 0U);
