@@ -140,7 +140,9 @@ class Node:
         self.start()
 
     def pause(self) -> None:
+        """Returns once every thread has stopped, which the signal alone does not wait for."""
         self.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         self.paused = True
 
     def resume(self) -> None:
