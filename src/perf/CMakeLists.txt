@@ -1,1 +1,1 @@
-warren_layer(perf USES amqp LINKS CLI11::CLI11 Boost::json)
+warren_layer(perf USES client LINKS CLI11::CLI11 Boost::json)

@@ -7,11 +7,15 @@
 #include <string_view>
 #include <vector>
 
-#include "perf/connection.h"
+#include "client/connection.h"
 #include "perf/options.h"
 #include "perf/tally.h"
 
 namespace warren::perf {
+
+using client::Connection;
+using client::Poller;
+using client::read_clock;
 
 // A connection that takes part in the load. It follows the frames of its deliveries.
 class Client : public Connection {

@@ -6,11 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "client/socket.h"
 #include "perf/options.h"
-#include "perf/socket.h"
 #include "perf/topology.h"
 
 namespace warren::perf {
+
+using client::Socket;
 
 // The prebuilt frames of one publisher's messages, on channel 1.
 class Mould {

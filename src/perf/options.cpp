@@ -26,18 +26,11 @@ amqp::Value argument_value(std::string_view text) {
   return text;
 }
 
-// The parser quotes what it cannot place, which may be a URI.
-std::string without_logins(std::string text) {
-  const std::size_t start = text.find("://");
-  const std::size_t end = text.rfind('@');
-  if (end != text.npos && start < end) text.replace(start, end - start, "://...");
-  return text;
-}
-
 Status parse_uris(const std::vector<std::string>& texts, std::vector<Uri>& uris) {
   for (const std::string& text : texts) {
-    const Result<Uri> uri = Uri::parse(text);
+    Result<Uri> uri = Uri::parse(text);
     WARREN_TRY(uri);
+    WARREN_TRY(uri->secure({}));
     uris.push_back(*uri);
   }
   return {};
@@ -73,7 +66,7 @@ class CommandLine {
       fmt::print("{}", app_.help());
       return std::nullopt;
     } catch (const CLI::ParseError& error) {
-      return Error{without_logins(error.what())};
+      return Error{client::without_logins(error.what())};
     }
     WARREN_TRY(parse_uris(uris_, options_.publisher_uris));
     WARREN_TRY(parse_uris(consumer_uris_.empty() ? uris_ : consumer_uris_, options_.consumer_uris));

@@ -9,10 +9,12 @@
 #include "amqp/table.h"
 #include "base/result.h"
 #include "base/time.h"
+#include "client/uri.h"
 #include "perf/stamp.h"
-#include "perf/uri.h"
 
 namespace warren::perf {
+
+using client::Uri;
 
 enum class Routing : std::uint8_t { default_exchange, direct, fanout, topic, headers };
 enum class Replies : std::uint8_t { none, queue, direct };

@@ -5,10 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "perf/connection.h"
+#include "client/connection.h"
 #include "perf/options.h"
 
 namespace warren::perf {
+
+using client::Connection;
+using client::Poller;
+using client::read_clock;
 
 // What an exchange routes a message by.
 struct Address {

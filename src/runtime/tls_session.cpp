@@ -122,7 +122,7 @@ TlsContext::~TlsContext() {
   OPENSSL_cleanse(key_.data(), key_.size());
 }
 
-TlsSession::TlsSession(const TlsContext& context, TlsRole role)
+TlsSession::TlsSession(const TlsContext& context, TlsRole role, const std::string& host_name)
     : context_(context), ssl_(SSL_new(context.context_)) {
   BIO* bio = BIO_new(TlsCallbacks::memory_method());
   WARREN_CHECK(ssl_ != nullptr && bio != nullptr);
@@ -135,6 +135,7 @@ TlsSession::TlsSession(const TlsContext& context, TlsRole role)
     return;
   }
   SSL_set_connect_state(ssl_);
+  if (!host_name.empty()) SSL_set_tlsext_host_name(ssl_, host_name.c_str());
   SSL_do_handshake(ssl_);  // Puts the first flight in the output.
 }
 

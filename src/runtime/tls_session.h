@@ -55,7 +55,8 @@ class TlsSession {
  public:
   static constexpr std::size_t record_bytes_max = 16 << 10;
 
-  TlsSession(const TlsContext& context, TlsRole role);
+  // A caller may say which host it wants, for a server that has several certificates.
+  TlsSession(const TlsContext& context, TlsRole role, const std::string& host_name = {});
   TlsSession(const TlsSession&) = delete;
   TlsSession& operator=(const TlsSession&) = delete;
   ~TlsSession();

@@ -6,6 +6,7 @@
 
 #include "admin/export.h"
 #include "admin/import.h"
+#include "client/uri.h"
 #include "config/files.h"
 #include "config/keys.h"
 #include "config/plugins.h"
@@ -16,7 +17,6 @@
 #include "management/browsers.h"
 #include "management/encodings.h"
 #include "management/url.h"
-#include "perf/uri.h"
 #include "runtime/http_codec.h"
 
 namespace warren::fuzz {
@@ -100,7 +100,7 @@ bool run_node_name(std::string_view text) {
 }
 
 bool run_uri(std::string_view text) {
-  const auto uri = perf::Uri::parse(text);
+  const auto uri = client::Uri::parse(text);
   if (uri) WARREN_CHECK(uri->port != 0);
   return static_cast<bool>(uri);
 }

@@ -13,11 +13,12 @@ TEST(Uri, ReadsEveryPart) {
   EXPECT_EQ(uri.address(), "[::1]:5673");
   EXPECT_EQ(uri.vhost, "/shop");
   EXPECT_EQ(Uri::parse("amqp://")->address(), "localhost:5672");
+  EXPECT_EQ(Uri::parse("amqps://")->address(), "localhost:5671");
   EXPECT_EQ(Uri::parse("amqp://host/")->vhost, "/");
 }
 
 TEST(Uri, RefusesWhatItCannotHonour) {
-  for (const char* text : {"host", "amqps://host", "amqp://host:0", "amqp://host:65536",
+  for (const char* text : {"host", "http://host", "amqp://host:0", "amqp://host:65536",
                            "amqp://host:x", "amqp://host/%2", "amqp://host?heartbeat=5"}) {
     EXPECT_FALSE(Uri::parse(text)) << text;
   }

@@ -18,21 +18,21 @@ Relay::Relay(std::function<Fate(std::uint64_t)> fate_of)
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
-  WARREN_CHECK(bind(listener_.number(), generic, size) == 0 && listen(listener_.number(), 16) == 0);
-  WARREN_CHECK(getsockname(listener_.number(), generic, &size) == 0);
+  WARREN_CHECK(bind(listener_.get(), generic, size) == 0 && listen(listener_.get(), 16) == 0);
+  WARREN_CHECK(getsockname(listener_.get(), generic, &size) == 0);
   port_ = ntohs(address.sin_port);
   thread_ = std::thread([this] { serve(); });
 }
 
 Relay::~Relay() {
-  shutdown(listener_.number(), SHUT_RDWR);
+  shutdown(listener_.get(), SHUT_RDWR);
   thread_.join();
 }
 
 void Relay::serve() {
   for (;;) {
-    std::vector<pollfd> watched{{listener_.number(), POLLIN}};
-    for (const Client& client : clients_) watched.push_back({client.socket.number(), POLLIN});
+    std::vector<pollfd> watched{{listener_.get(), POLLIN}};
+    for (const Client& client : clients_) watched.push_back({client.socket.get(), POLLIN});
     poll(watched.data(), watched.size(), -1);
     std::size_t index = 0;
     for (Client& client : clients_) {
@@ -41,7 +41,7 @@ void Relay::serve() {
     for (Client& client : clients_) transmit(client);
     clients_.remove_if([](const Client& client) { return client.ended; });
     if (watched[0].revents == 0) continue;
-    Descriptor accepted(accept(listener_.number(), nullptr, nullptr));
+    Descriptor accepted(accept(listener_.get(), nullptr, nullptr));
     if (!accepted) return;
     clients_.push_back({std::move(accepted)});
   }
@@ -49,7 +49,7 @@ void Relay::serve() {
 
 void Relay::receive(Client& client) {
   char bytes[1 << 16];
-  const ssize_t size = recv(client.socket.number(), bytes, sizeof bytes, 0);
+  const ssize_t size = recv(client.socket.get(), bytes, sizeof bytes, 0);
   client.ended = size <= 0;
   if (client.ended) return;
   std::string_view rest = client.input.append(bytes, size);
@@ -147,7 +147,7 @@ void Relay::transmit(Client& client) {
     amqp::write_content(&out[start], 1, amqp::no_properties, queue_[0], amqp::frame_bytes_min);
   }
   // Blocking is safe, because the load generator never stops reading.
-  send(client.socket.number(), out.data(), out.size(), MSG_NOSIGNAL);
+  send(client.socket.get(), out.data(), out.size(), MSG_NOSIGNAL);
   out.clear();
 }
 

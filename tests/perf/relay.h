@@ -8,9 +8,12 @@
 #include <thread>
 
 #include "amqp/frame.h"
-#include "perf/poller.h"
+#include "client/poller.h"
 
 namespace warren::perf {
+
+using client::Descriptor;
+using client::read_clock;
 
 // The least broker that `warren perf` can load: one queue on a loopback port, with chosen faults.
 class Relay {

@@ -1,4 +1,4 @@
-#include "perf/connection.h"
+#include "client/connection.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "amqp/table.h"
 
-namespace warren::perf {
+namespace warren::client {
 namespace {
 
 // For a connection without heartbeats.
@@ -27,6 +27,7 @@ void Connection::open(Instant now) {
   ++attempts_;
   state_ = State::opening;
   was_ready_ = false;
+  refusal_.reset();
   heard_at_ = now;
   heartbeat_due_ = never;
   if (const Status status = socket_.connect(uri()); !status) return fail(status.error().message);
@@ -64,6 +65,7 @@ void Connection::fail_malformed(amqp::MethodId id) {
 
 void Connection::tick(Instant now) {
   if (!active()) return;
+  if (socket_.is_input_paused()) heard_at_ = now;
   const std::chrono::seconds heartbeat(settings_.heartbeat_seconds);
   const std::chrono::seconds silence_max = heartbeat > 0s ? 2 * heartbeat : opening_silence_max;
   const bool expects_input = heartbeat > 0s || state_ == State::opening;
@@ -78,6 +80,10 @@ void Connection::tick(Instant now) {
 
 void Connection::flush() {
   if (const Status status = socket_.flush(); !status) fail(status.error().message);
+}
+
+void Connection::pause_input(bool paused) {
+  if (const Status status = socket_.pause_input(paused); !status) fail(status.error().message);
 }
 
 void Connection::on_ready(bool readable) {
@@ -113,7 +119,7 @@ void Connection::on_content(const amqp::Frame& /*frame*/) {
 void Connection::on_own_method(amqp::MethodId id, std::string_view payload) {
   switch (id) {
     case amqp::ConnectionStart::id:
-      return log_in();
+      return log_in(payload);
     case amqp::ConnectionTune::id:
       return tune(payload);
     case amqp::ConnectionOpenOk::id:
@@ -140,16 +146,21 @@ void Connection::on_own_method(amqp::MethodId id, std::string_view payload) {
                    amqp::method_number(id), amqp::name_of(id)));
 }
 
-void Connection::log_in() {
+void Connection::log_in(std::string_view payload) {
+  const auto greeting = read<amqp::ConnectionStart>(payload);
+  if (!greeting) return;
+  is_to_warren_ =
+      greeting->server_properties.find_string("platform").value_or("").starts_with("Warren");
   const amqp::Table capabilities{{"authentication_failure_close", true},
                                  {"basic.nack", true},
                                  {"connection.blocked", true},
                                  {"consumer_cancel_notify", true},
                                  {"publisher_confirms", true}};
   const amqp::Table properties{
-      {"product", "warren perf"},
+      {"product", fmt::format("warren {}", settings_.program)},
       {"version", WARREN_VERSION},
-      {"connection_name", fmt::format("perf {} {}", settings_.role, settings_.index + 1)},
+      {"connection_name",
+       fmt::format("{} {} {}", settings_.program, settings_.role, settings_.index + 1)},
       {"capabilities", capabilities}};
   const std::string response = '\0' + uri().user + '\0' + uri().password;
   send(amqp::ConnectionStartOk{properties, "PLAIN", {response}, "en_US"}, 0);
@@ -171,9 +182,10 @@ template <class Close>
 void Connection::on_close(std::string_view what, std::string_view payload) {
   const auto reason = read<Close>(payload);
   if (!reason) return;
+  refusal_ = reason->reply_code;
   flush();
   fail(fmt::format("the broker closed the {}: {} {:?}", what, static_cast<int>(reason->reply_code),
                    reason->reply_text));
 }
 
-}  // namespace warren::perf
+}  // namespace warren::client

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "amqp/method_codec.h"
-#include "perf/poller.h"
-#include "perf/socket.h"
-#include "perf/uri.h"
+#include "client/poller.h"
+#include "client/socket.h"
+#include "client/uri.h"
 
-namespace warren::perf {
+namespace warren::client {
 
 // An AMQP connection with one channel. It logs in, keeps up heartbeats and reports why it ended;
 // subclasses use the channel.
@@ -24,6 +24,7 @@ class Connection : private Poller::Watcher {
     std::size_t index;  // Chooses the first URI; each later attempt takes the next.
     std::string_view role;
     std::uint16_t heartbeat_seconds;
+    std::string_view program = "perf";  // With the role, it names the connection at the broker.
   };
 
   Connection(Poller& poller, Settings settings);
@@ -34,12 +35,18 @@ class Connection : private Poller::Watcher {
   // Call it a few times a second.
   void tick(Instant now);
   void flush();
+  // While it is, nothing is read, and the broker is not expected to be heard.
+  void pause_input(bool paused);
 
   State state() const { return state_; }
   bool was_ready() const { return was_ready_; }
   bool blocked() const { return blocked_; }
   // Why the state is, or last was, `failed`.
   const Error& failure() const { return failure_; }
+  // The broker's code, if it was the broker that closed the channel or the connection.
+  std::optional<amqp::ReplyCode> refusal() const { return refusal_; }
+  // Known once the broker has greeted.
+  bool is_to_warren() const { return is_to_warren_; }
 
  protected:
   static constexpr std::uint16_t channel = 1;
@@ -79,7 +86,7 @@ class Connection : private Poller::Watcher {
   void on_ready(bool readable) override;
   void on_frame(const amqp::Frame& frame);
   void on_own_method(amqp::MethodId id, std::string_view payload);
-  void log_in();
+  void log_in(std::string_view payload);
   void tune(std::string_view payload);
   template <class Close>
   void on_close(std::string_view what, std::string_view payload);
@@ -91,10 +98,12 @@ class Connection : private Poller::Watcher {
   std::size_t attempts_ = 0;
   bool was_ready_ = false;
   bool blocked_ = false;
+  bool is_to_warren_ = false;
   Error failure_;
+  std::optional<amqp::ReplyCode> refusal_;
   std::uint32_t frame_bytes_max_ = Socket::unit_bytes_max;
   Instant heard_at_;
   Instant heartbeat_due_ = never;
 };
 
-}  // namespace warren::perf
+}  // namespace warren::client

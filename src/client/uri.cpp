@@ -1,10 +1,12 @@
-#include "perf/uri.h"
+#include "client/uri.h"
 
 #include <fmt/core.h>
 
 #include <charconv>
 
-namespace warren::perf {
+#include "runtime/sockets.h"
+
+namespace warren::client {
 namespace {
 
 template <class Number>
@@ -30,6 +32,7 @@ Status unescape(std::string_view text, std::string& out) {
 Status parse_login(std::string_view text, Uri& uri) {
   const std::size_t colon = text.find(':');
   WARREN_TRY(unescape(text.substr(0, colon), uri.user));
+  uri.has_password = colon != text.npos;
   return colon == text.npos ? Status() : unescape(text.substr(colon + 1), uri.password);
 }
 
@@ -46,16 +49,21 @@ Status parse_address(std::string_view text, Uri& uri) {
   return {};
 }
 
-}  // namespace
+struct Scheme {
+  std::string_view name;
+  std::uint16_t port;
+  std::uint16_t tls_port;
+};
 
-Result<Uri> Uri::parse(std::string_view text) {
-  constexpr std::string_view scheme = "amqp://";
-  if (text.starts_with("amqps://")) return Error{"amqps:// is not supported: use amqp://"};
-  if (!text.starts_with(scheme)) return Error{"a URI must start with amqp://"};
-  if (text.find('?') != text.npos) return Error{"a URI takes no query: write a ? as %3F"};
-  text.remove_prefix(scheme.size());
-
+Result<Uri> parse_with(const Scheme& scheme, std::string_view text) {
   Uri uri;
+  uri.wants_tls = text.starts_with(fmt::format("{}s://", scheme.name));
+  if (!uri.wants_tls && !text.starts_with(fmt::format("{}://", scheme.name))) {
+    return Error{fmt::format("a URI must start with {0}:// or {0}s://", scheme.name)};
+  }
+  if (text.find('?') != text.npos) return Error{"a URI takes no query: write a ? as %3F"};
+  text.remove_prefix(text.find("://") + 3);
+  uri.port = uri.wants_tls ? scheme.tls_port : scheme.port;
   if (const std::size_t slash = text.find('/'); slash != text.npos) {
     if (slash + 1 < text.size()) WARREN_TRY(unescape(text.substr(slash + 1), uri.vhost));
     text = text.substr(0, slash);
@@ -68,9 +76,33 @@ Result<Uri> Uri::parse(std::string_view text) {
   return uri;
 }
 
-std::string Uri::address() const {
-  if (host.find(':') != host.npos) return fmt::format("[{}]:{}", host, port);
-  return fmt::format("{}:{}", host, port);
+}  // namespace
+
+Result<Uri> Uri::parse(std::string_view text) {
+  return parse_with({"amqp", 5672, 5671}, text);
 }
 
-}  // namespace warren::perf
+Result<Uri> Uri::parse_http(std::string_view text) {
+  return parse_with({"http", 80, 443}, text);
+}
+
+Status Uri::secure(const TlsFiles& files) {
+  if (!wants_tls) return {};
+  const auto context = verifying_context(files, host);
+  WARREN_TRY(context);
+  tls = *context;
+  return {};
+}
+
+std::string Uri::address() const {
+  return runtime::host_and_port(host, port);
+}
+
+std::string without_logins(std::string text) {
+  const std::size_t start = text.find("://");
+  const std::size_t end = text.rfind('@');
+  if (end != text.npos && start < end) text.replace(start, end - start, "://...");
+  return text;
+}
+
+}  // namespace warren::client

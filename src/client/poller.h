@@ -6,8 +6,11 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "runtime/descriptor.h"
 
-namespace warren::perf {
+namespace warren::client {
+
+using runtime::Descriptor;
 
 // "what: " and the text for errno.
 Error system_error(std::string_view what);
@@ -15,25 +18,6 @@ Error system_error(std::string_view what);
 inline Instant read_clock() {
   return std::chrono::steady_clock::now();
 }
-
-// Owns a file descriptor.
-class Descriptor {
- public:
-  Descriptor() = default;
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  explicit operator bool() const { return number_ >= 0; }
-  int number() const { return number_; }
-
- private:
-  int number_ = -1;
-};
 
 // Sleeps until a socket is ready or a deadline, which it keeps to within microseconds.
 class Poller {
@@ -47,9 +31,9 @@ class Poller {
 
   static Result<Poller> create();
 
-  // Until the socket is closed. A socket is always watched for input.
+  // Until the socket is closed. At first it is watched for input alone.
   Status add(const Descriptor& socket, Watcher& watcher);
-  Status watch_output(const Descriptor& socket, Watcher& watcher, bool wanted);
+  Status watch(const Descriptor& socket, Watcher& watcher, bool input, bool output);
   // Calls the watchers that are ready. A signal ends the wait early.
   Status wait(Instant deadline);
 
@@ -63,4 +47,4 @@ class Poller {
   Instant timer_due_ = never;
 };
 
-}  // namespace warren::perf
+}  // namespace warren::client

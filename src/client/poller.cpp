@@ -1,4 +1,4 @@
-#include "perf/poller.h"
+#include "client/poller.h"
 
 #include <fmt/core.h>
 #include <sys/epoll.h>
@@ -9,14 +9,10 @@
 #include <cstring>
 #include <span>
 
-namespace warren::perf {
+namespace warren::client {
 
 Error system_error(std::string_view what) {
   return {fmt::format("{}: {}", what, std::strerror(errno))};
-}
-
-Descriptor::~Descriptor() {
-  if (*this) ::close(number_);
 }
 
 Result<Poller> Poller::create() {
@@ -32,7 +28,7 @@ Result<Poller> Poller::create() {
 
 Status Poller::control(int operation, const Descriptor& socket, Watcher* watcher, unsigned events) {
   epoll_event event{.events = events, .data = {.ptr = watcher}};
-  if (epoll_ctl(epoll_.number(), operation, socket.number(), &event) == 0) return {};
+  if (epoll_ctl(epoll_.get(), operation, socket.get(), &event) == 0) return {};
   return system_error("epoll_ctl");
 }
 
@@ -40,15 +36,16 @@ Status Poller::add(const Descriptor& socket, Watcher& watcher) {
   return control(EPOLL_CTL_ADD, socket, &watcher, EPOLLIN);
 }
 
-Status Poller::watch_output(const Descriptor& socket, Watcher& watcher, bool wanted) {
-  return control(EPOLL_CTL_MOD, socket, &watcher, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN);
+Status Poller::watch(const Descriptor& socket, Watcher& watcher, bool input, bool output) {
+  return control(EPOLL_CTL_MOD, socket, &watcher,
+                 (input ? EPOLLIN : 0U) | (output ? EPOLLOUT : 0U));
 }
 
 Status Poller::set_timer(Instant deadline) {
   if (std::exchange(timer_due_, deadline) == deadline) return {};
   const Duration due = deadline.time_since_epoch();
   const itimerspec setting{.it_value = {.tv_sec = due / 1s, .tv_nsec = (due % 1s).count()}};
-  if (timerfd_settime(timer_.number(), TFD_TIMER_ABSTIME, &setting, nullptr) == 0) return {};
+  if (timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr) == 0) return {};
   return system_error("timerfd_settime");
 }
 
@@ -57,7 +54,7 @@ Status Poller::wait(Instant deadline) {
   if (sleeps) WARREN_TRY(set_timer(deadline));
   constexpr int events_max = 256;
   epoll_event events[events_max];
-  const int count = epoll_wait(epoll_.number(), events, events_max, sleeps ? -1 : 0);
+  const int count = epoll_wait(epoll_.get(), events, events_max, sleeps ? -1 : 0);
   if (count < 0) return errno == EINTR ? Status() : system_error("epoll_wait");
   for (const epoll_event& event : std::span(events, count)) {
     auto* watcher = static_cast<Watcher*>(event.data.ptr);
@@ -66,4 +63,4 @@ Status Poller::wait(Instant deadline) {
   return {};
 }
 
-}  // namespace warren::perf
+}  // namespace warren::client

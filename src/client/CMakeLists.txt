@@ -1,0 +1,1 @@
+warren_layer(client USES amqp runtime LINKS OpenSSL::SSL)
