@@ -339,6 +339,8 @@ def shared_site(make_lab):
 
 @pytest.fixture
 def site(shared_site):
+    # Declaring what an earlier test left behind takes fewer rights than making it.
+    shared_site.keeper.call("DELETE", "vhosts/home")
     shared_site.furnish()
     return shared_site
 
