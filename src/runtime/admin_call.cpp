@@ -21,7 +21,7 @@ Result<std::string, CallError> call(const std::string& host, std::uint16_t port,
 
   const auto answer = wire.exchange(hello_frame(AdminHello{}));
   WARREN_TRY(answer);
-  if (const Status accepted = read_answer(*answer); !accepted) {
+  if (const auto accepted = read_answer(*answer); !accepted) {
     return wire.failure(CallFailure::refused, accepted.error().message);
   }
   auto response = wire.exchange({.fields = std::string(request)});

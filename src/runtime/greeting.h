@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <variant>
 
@@ -8,11 +9,21 @@
 #include "io/network.h"
 #include "runtime/wire.h"
 
-// The first frame each way: the caller's hello, and the answer to it.
+// The first frame each way: the caller's hello, and the answer to it. Each begins with what its
+// sender speaks, in a layout that no release may change.
 namespace warren::runtime {
 
-// Covers all that nodes and the command line say to each other, in every layer.
-inline constexpr std::uint32_t peer_protocol_version = 1;
+// The versions of the peer protocol that a release speaks. One covers all that nodes and the
+// command line say to each other, in every layer. A release that adds a version keeps the one
+// before, so that it can be rolled through a live cluster.
+struct Speaks {
+  std::uint32_t oldest = 1;
+  std::uint32_t newest = 1;
+  std::string release = WARREN_VERSION;
+};
+
+// The newest version that both speak, or else an error that names what each does.
+Result<std::uint32_t> common_version(const Speaks& caller, const Speaks& node);
 
 struct LinkHello {
   io::Address from;
@@ -21,21 +32,15 @@ struct LinkHello {
 struct AdminHello {};
 using Hello = std::variant<LinkHello, AdminHello>;
 
-Frame hello_frame(const Hello& hello, std::uint32_t version = peer_protocol_version);
+Frame hello_frame(const Hello& hello, const Speaks& caller = {});
 Result<Hello> read_hello(const Frame& frame);
 
 // The one refusal that is part of normal operation.
 inline constexpr std::string_view broker_stopped_reason = "the broker is stopped";
 
-// An answer holds the reason for a refusal, or nothing.
-inline Frame acceptance_frame() {
-  return {};
-}
-inline Frame refusal_frame(const Error& reason) {
-  return {.fields = reason.message};
-}
-inline Status read_answer(const Frame& frame) {
-  return frame.fields.empty() ? Status() : Error{frame.fields};
-}
+Frame acceptance_frame(const Speaks& node = {});
+Frame refusal_frame(const Error& reason);
+// Returns the version that the rest of the connection is in, or else why the node refused.
+Result<std::uint32_t> read_answer(const Frame& frame, const Speaks& caller = {});
 
 }  // namespace warren::runtime

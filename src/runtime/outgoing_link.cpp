@@ -116,8 +116,9 @@ void OutgoingLink::on_ready(Readiness readiness) {
 
 void OutgoingLink::on_frame(Frame frame) {
   if (state_ != State::greeting) return go_down("it sent a frame on a one-way link", true);
-  if (const Status answer = read_answer(frame); !answer) {
-    return go_down("it refused: " + answer.error().message, frame.fields != broker_stopped_reason);
+  if (const auto answer = read_answer(frame); !answer) {
+    const std::string& reason = answer.error().message;
+    return go_down("it refused: " + reason, reason != broker_stopped_reason);
   }
   cancel_timer();
   state_ = State::up;

@@ -74,6 +74,7 @@ class PeerServer::Caller final : public WireSocket {
   }
 
   void on_hello(const Result<Hello>& hello) {
+    if (!hello) log_refusal(server_.hello_log_limiter_, hello.error().message);
     const Status admitted = !hello ? hello.error()
                             : std::holds_alternative<AdminHello>(*hello)
                                 ? admit_admin()
@@ -121,11 +122,14 @@ class PeerServer::Caller final : public WireSocket {
 
   // A caller that merely closes is not worth a line: health checks do that.
   void on_broken(const WireError& error) override {
-    if (error.fault != WireFault::closed &&
-        server_.log_limiters_[error.fault].allows(loop().clock().now())) {
-      log::warning("refused a connection from {} to the peer port: {}", host_, error.cause);
-    }
+    if (error.fault != WireFault::closed)
+      log_refusal(server_.log_limiters_[error.fault], error.cause);
     hang_up();
+  }
+
+  void log_refusal(LogLimiter& limiter, const std::string& cause) {
+    if (!limiter.allows(loop().clock().now())) return;
+    log::warning("refused a connection from {} to the peer port: {}", host_, cause);
   }
 
   PeerServer& server_;

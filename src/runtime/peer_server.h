@@ -55,6 +55,7 @@ class PeerServer final : public PeerPort {
   Callers greeting_;
   Callers admin_;
   std::map<WireFault, LogLimiter> log_limiters_;
+  LogLimiter hello_log_limiter_;
   // Shared with each caller whose response is on its way. The last to let go ends the wait for
   // them.
   std::shared_ptr<std::promise<void>> responding_ = std::make_shared<std::promise<void>>();

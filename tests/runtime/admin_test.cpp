@@ -86,9 +86,24 @@ TEST_F(Admin, RefusesAnotherProtocolVersionByName) {
   const auto tls = must(TlsContext::create(test_cookie));
   BlockingWire wire(*tls, loopback, number_, patience);
   ASSERT_TRUE(wire.connect());
-  const Status answer = read_answer(must(wire.exchange(hello_frame(AdminHello{}, 99))));
+  const Speaks later{98, 99, "9.0.0"};
+  const auto answer = read_answer(must(wire.exchange(hello_frame(AdminHello{}, later))), later);
   ASSERT_FALSE(answer);
-  EXPECT_TRUE(answer.error().message.starts_with("the caller speaks peer protocol version 99"));
+  EXPECT_TRUE(answer.error().message.starts_with(
+      "no peer protocol in common: the caller (Warren 9.0.0) speaks versions 98 to 99, and the "
+      "node (Warren " WARREN_VERSION ") speaks version"));
+  ASSERT_EQ(log_.lines.size(), 1);
+  EXPECT_TRUE(log_.lines.items()[0].ends_with(answer.error().message));
+}
+
+TEST_F(Admin, TakesACommandFromTheNextRelease) {
+  const auto tls = must(TlsContext::create(test_cookie));
+  BlockingWire wire(*tls, loopback, number_, patience);
+  ASSERT_TRUE(wire.connect());
+  const std::uint32_t own = Speaks{}.newest;
+  const Speaks next{own, own + 1, "next"};
+  EXPECT_EQ(must(read_answer(must(wire.exchange(hello_frame(AdminHello{}, next))), next)), own);
+  EXPECT_EQ(must(wire.exchange({.fields = "echo"})).fields, "echo");
 }
 
 TEST_F(Admin, HangsUpOnAnotherProtocolAndGoesOn) {

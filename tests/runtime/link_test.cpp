@@ -103,6 +103,29 @@ TEST_F(PeerLinks, AreNotReportedDownWhenTheyBreakWhileThePeerLives) {
   EXPECT_EQ(sender_.seen().downs.size(), 0);
 }
 
+TEST_F(PeerLinks, ComeFromTheNextReleaseButNotFromOneThatHasDroppedThisVersion) {
+  const auto tls = must(TlsContext::create(test_cookie));
+  const auto greet = [&](const Speaks& caller) {
+    BlockingWire wire(*tls, loopback, receiver_.peer().port, patience);
+    EXPECT_TRUE(wire.connect());
+    Frame hello = hello_frame(LinkHello{{sender_.id()}, receiver_.id()}, caller);
+    hello.fields += "a new field";
+    return read_answer(must(wire.exchange(std::move(hello))), caller);
+  };
+  const std::uint32_t own = Speaks{}.newest;
+  EXPECT_EQ(must(greet({own, own + 1, "next"})), own);
+  const auto refused = greet({own + 1, own + 2, std::string(900, 'x')});
+  ASSERT_FALSE(refused);
+  EXPECT_TRUE(refused.error().message.starts_with("no peer protocol in common"));
+}
+
+TEST(Greeting, ACallerTakesTheNewestVersionThatItSharesWithALaterNode) {
+  const std::uint32_t own = Speaks{}.newest;
+  EXPECT_EQ(must(read_answer(acceptance_frame({own, own + 1, "next"}))), own);
+  EXPECT_FALSE(read_answer(acceptance_frame({own + 1, own + 2, "later"})));
+  EXPECT_FALSE(read_answer({}));
+}
+
 TEST_F(PeerLinks, ReportARefusedConnection) {
   // Bound, so that nobody else can be there, but not listening.
   const Descriptor holder(::socket(AF_INET, SOCK_STREAM, 0));
