@@ -8,6 +8,7 @@ find_package(mimalloc REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 add_library(allocator INTERFACE)
 if(NOT WARREN_SANITIZERS)

@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 program_packages=(
   g++ cmake ninja-build ccache mold pkg-config
   libboost1.81-dev libboost-json1.81-dev libcli11-dev libfmt-dev libisal-dev libmimalloc-dev
-  libpcre2-dev libspdlog-dev libssl-dev
+  libpcre2-dev libspdlog-dev libssl-dev libsystemd-dev
   libjs-chart.js fonts-inter-variable
 )
 test_packages=(

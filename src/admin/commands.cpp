@@ -42,6 +42,11 @@ constexpr Command command_table[] = {
      "Turning {node} into a {type} node"},
     {Op::force_boot, Topic::node, "force_boot",
      "Serve without the members that this node waits for"},
+    {Op::set_log_level, Topic::node, "set_log_level",
+     "Log debug, info, warning or error and above, until a restart", "level", "",
+     "Setting log level to \"{level}\" ..."},
+    {Op::rotate_logs, Topic::node, "rotate_logs", "Reopen the log file, once it has been renamed",
+     "", "", "Rotating logs for node {node} ..."},
     {Op::admit_node, Topic::internal, "admit_node", "Add a member", "name host port type"},
     {Op::remove_node, Topic::internal, "remove_node", "Let a member leave", "id peer"},
     {Op::retype_node, Topic::internal, "retype_node", "Change a member's type", "id peer type"},
@@ -321,7 +326,7 @@ constexpr Option option_table[] = {
 
 constexpr std::string_view planned_names =
     "--local --pre-hashed-password "
-    "update_cluster_nodes set_log_level rotate_logs "
+    "update_cluster_nodes "
     "list_feature_flags enable_feature_flag node_health_check environment report add_member "
     "delete_member grow shrink set";
 

@@ -24,6 +24,8 @@ enum class Op : std::uint8_t {
   forget_cluster_node,
   change_cluster_node_type,
   force_boot,
+  set_log_level,
+  rotate_logs,
   admit_node,
   remove_node,
   retype_node,

@@ -91,7 +91,7 @@ std::string explain(const std::string& node, Phase phase,
 
 Reply status_reply(const config::Settings& settings, const NodeReport& report) {
   json::array log_files;
-  if (!settings.log_file.value_or("").empty()) log_files.emplace_back(*settings.log_file);
+  if (!settings.logs.path.value_or("").empty()) log_files.emplace_back(*settings.logs.path);
 
   json::object status = state_of_node(settings, report);
   const auto own = find_member(report.cluster.members, settings.node.full);

@@ -47,7 +47,7 @@ json::array mechanisms_of(const config::Settings& settings) {
 json::object vitals_of(const config::Settings& settings, const NodeReport& report) {
   const Resources& resources = report.resources;
   json::array log_files;
-  if (!settings.log_file.value_or("").empty()) log_files.emplace_back(*settings.log_file);
+  if (!settings.logs.path.value_or("").empty()) log_files.emplace_back(*settings.logs.path);
   json::object vitals{{"os_pid", std::to_string(::getpid())},
                       {"uptime", report.uptime / 1ms},
                       {"processors", config::usable_cores()},

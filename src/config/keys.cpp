@@ -74,6 +74,15 @@ struct Assignment {
     return entry.key.starts_with("prometheus.") ? settings.web.prometheus : settings.web.management;
   }
 
+  LogOutput& log_output() const {
+    return entry.key.starts_with("log.file.") ? settings.logs.file : settings.logs.console;
+  }
+
+  template <class Into>
+  Status log_level(Into& into) const {
+    return store(parse_log_level(entry.value), into);
+  }
+
   Status only_none() const {
     if (entry.value == "none") return {};
     return Error{fmt::format("the only value is 'none'; otherwise write {}.<name>", entry.key)};
@@ -139,27 +148,9 @@ Status set_message_memory(Set set) {
   return {};
 }
 
-// There is one level for every output: the most detailed that any of them asks for.
-Status set_log_level(Set set) {
-  using enum log::Level;
-  static constexpr std::pair<std::string_view, log::Level> levels[] = {
-      {"debug", debug},     {"info", info},       {"notice", info},
-      {"warning", warning}, {"error", error},     {"critical", error},
-      {"alert", error},     {"emergency", error}, {"none", off},
-  };
-  for (const auto& [name, level] : levels) {
-    if (name != set.entry.value) continue;
-    set.settings.log_level = std::min(level, set.settings.log_level.value_or(off));
-    return {};
-  }
-  return Error{
-      fmt::format("'{}' is not one of debug, info, warning, error and none", set.entry.value)};
-}
-
-Status set_log_console(Set set) {
-  const auto wanted = parse_bool(set.entry.value);
-  if (!wanted) return wanted.error();
-  return *wanted ? Status{} : set.no_effect("Warren always logs to standard error too");
+Status set_log_format(Set set) {
+  return set.choice(set.log_output().format,
+                    {{"plaintext", log::Format::text}, {"json", log::Format::json}});
 }
 
 Status set_auth_mechanism(Set set) {
@@ -315,14 +306,19 @@ constexpr Key keys[] = {
      [](Set set) { return set.text(set.settings.first_user.configure); }},
     {"default_permissions.write", [](Set set) { return set.text(set.settings.first_user.write); }},
     {"default_permissions.read", [](Set set) { return set.text(set.settings.first_user.read); }},
-    {"log.default.level log.console.level log.file.level", set_log_level},
-    {"log.console", set_log_console},
-    {"log.dir", [](Set set) { return set.text(set.settings.log_folder); }},
+    {"log.default.level", [](Set set) { return set.log_level(set.settings.logs.default_level); }},
+    {"log.console.level log.file.level",
+     [](Set set) { return set.log_level(set.log_output().level); }},
+    {"log.console.formatter log.file.formatter", set_log_format},
+    {"log.console", [](Set set) { return set.flag(set.settings.logs.uses_console); }},
+    {"log.dir", [](Set set) { return set.text(set.settings.logs.folder); }},
     {"log.file",
      [](Set set) {
-       set.settings.log_file = set.entry.value == "false" ? "" : set.entry.value;
+       set.settings.logs.path = set.entry.value == "false" ? "" : set.entry.value;
        return Status{};
      }},
+    {"log.file.rotation.*",
+     [](Set set) { return set.no_effect("rotate the file with logrotate and SIGHUP"); }},
     {"warren.shards",
      [](Set set) { return set.number(set.settings.shard_count, 1, shard_count_max); }},
     {"warren.message_memory", set_message_memory},

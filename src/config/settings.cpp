@@ -146,12 +146,14 @@ Status choose_folders(const Environment& environment, bool detached, Settings& s
         settings.data_folder)};
   }
 
-  auto& file = settings.log_file;
+  auto& file = settings.logs.path;
+  std::string& log_folder = settings.logs.folder;
   if (const auto logs = environment.find("RABBITMQ_LOGS"))
     file = logs->starts_with('-') ? "" : *logs;
-  if (!file) file = detached || !settings.log_folder.empty() ? name + ".log" : "";
-  if (settings.log_folder.empty()) settings.log_folder = base + "/log";
-  if (!file->empty() && !file->starts_with('/')) file = settings.log_folder + "/" + *file;
+  const bool needs_file = detached || !log_folder.empty() || !settings.logs.uses_console;
+  if (!file) file = needs_file ? name + ".log" : "";
+  if (log_folder.empty()) log_folder = base + "/log";
+  if (!file->empty() && !file->starts_with('/')) file = log_folder + "/" + *file;
   return {};
 }
 

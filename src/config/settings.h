@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "base/log.h"
 #include "base/result.h"
 #include "config/environment.h"
 #include "config/formation.h"
+#include "config/logging.h"
 #include "config/node_name.h"
 #include "config/watermarks.h"
 #include "config/web.h"
@@ -54,9 +54,7 @@ struct Settings {
   definitions::Locator default_locator = definitions::Locator::client_local;
   std::string definitions_path;  // A file or folder to import at each start; empty for none.
 
-  std::optional<log::Level> log_level;
-  std::string log_folder;
-  std::optional<std::string> log_file;  // Empty for none. A whole path once loaded.
+  LogSettings logs;
 
   std::vector<std::string> config_files;
   // For the operator: what was set and has no effect.

@@ -8,6 +8,7 @@
 #include "controller/contacts.h"
 #include "controller/generation.h"
 #include "controller/identity.h"
+#include "controller/member_log.h"
 #include "controller/overseer.h"
 #include "controller/requests.h"
 #include "controller/shard_feed.h"
@@ -24,11 +25,6 @@ namespace {
 
 // The log is compacted once it outgrows both this and the snapshot.
 constexpr std::size_t compaction_bytes_least = std::size_t{64} << 10;
-
-const char* presence_name(Presence presence) {
-  if (presence == Presence::up) return "up";
-  return presence == Presence::down ? "down" : "fenced";
-}
 
 // Wires the parts together, and gives each its share of a turn.
 class RunningController final : public Controller {
@@ -128,7 +124,7 @@ class RunningController final : public Controller {
         decoder.fail();
       }
     }
-    if (!decoder.ok()) log::warning("Ignored a malformed message to the controller");
+    if (!decoder.ok()) log::warning("ignored a malformed message to the controller");
   }
 
   void on_link_up(NodeId node) override {
@@ -262,21 +258,11 @@ class RunningController final : public Controller {
     for (const Member& member : state_.members()) ids.push_back(member.id);
     raft_.set_learners(std::move(ids), time);
     contacts_.introduce(state_.members(), time);
-    if (feed_.has_begun()) log_presence_changes();
+    if (feed_.has_begun()) log_member_changes(members_, state_.members());
     // Until the log has been replayed, what was read at the start is the better guess.
     const Member* own = state_.member(self_.node);
     if (own != nullptr && (state_.index() >= boot_index_ || replica_of(*own) == self_)) {
       members_ = state_.members();
-    }
-  }
-
-  void log_presence_changes() const {
-    for (const Member& before : members_) {
-      const Member* after = state_.member(before.id);
-      if (after == nullptr) continue;
-      if (after->presence != before.presence || after->up_since != before.up_since) {
-        log::info("Node {} is {}", after->name, presence_name(after->presence));
-      }
     }
   }
 
@@ -291,7 +277,7 @@ class RunningController final : public Controller {
     if (feed_.has_begun()) contacts_.retain(state_, time);
     const Condition current = condition(time);
     if (feed_.is_stuck(time) && contacts_.own_heartbeat().condition != current) {
-      log::error("A shard has not answered for {} s, so this node stops serving until it does",
+      log::error("a shard has not answered for {} s, so this node stops serving until it does",
                  probe_patience / 1s);
     }
     const Contacts::Chores chores = contacts_.tick(current, time);

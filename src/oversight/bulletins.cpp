@@ -1,6 +1,17 @@
 #include "oversight/bulletins.h"
 
+#include "base/log.h"
+
 namespace warren::oversight {
+namespace {
+
+void log_remote_alarm(const std::string& node, std::string_view resource, bool was_raised,
+                      bool is_raised) {
+  if (is_raised && !was_raised) log::warning("node {} has a {} alarm", node, resource);
+  if (was_raised && !is_raised) log::info("node {} has cleared its {} alarm", node, resource);
+}
+
+}  // namespace
 
 using session::Headcount;
 
@@ -39,6 +50,11 @@ void Bulletins::on_message(io::Address from, Decoder& decoder) {
     }
   }
   known.incarnation = news.incarnation;
+  const controller::Member* sender = view_.member(from.node);
+  if (sender != nullptr && from.node != self_.node && postbox_.self().shard == ShardIndex{0}) {
+    log_remote_alarm(sender->name, "memory", known.alarms.memory, news.alarms.memory);
+    log_remote_alarm(sender->name, "disk", known.alarms.disk, news.alarms.disk);
+  }
   known.alarms = news.alarms;
   block_publishers();
 }

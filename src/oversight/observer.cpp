@@ -65,7 +65,8 @@ Observer::Observer(const replication::Surroundings& around, const registry::Regi
       host_(host),
       sessions_(sessions),
       meters_(meters),
-      failovers_(around.self, around.view) {}
+      failovers_(around.self, around.view),
+      chronicle_(around.view) {}
 
 void Observer::answer(NodeId asker, const Question& question, const Respond& respond) {
   std::visit(Overloaded{
@@ -189,6 +190,7 @@ void Observer::add_queue(Workload& workload, const queue::Queue& queue) const {
 void Observer::on_view(const controller::ViewUpdate& update) {
   if (around_.postbox.self().shard != ShardIndex{0}) return;
   failovers_.on_view(update, registry_.catalog(), around_.clock.wall_millis());
+  chronicle_.on_view(update, registry_.catalog(), around_.clock.now());
 }
 
 void Observer::on_definitions_changed(const definitions::Effects& effects) {
@@ -216,7 +218,8 @@ void Observer::on_definitions_changed(const definitions::Effects& effects) {
 }
 
 Instant Observer::end_turn() {
-  // The renewals of the lease bring turns enough, so this sets no timer.
+  // The renewals of the lease bring turns enough, so these set no timer.
+  chronicle_.write_if_due(registry_.catalog(), failovers_.report(), around_.clock.now());
   if (around_.clock.now() >= thin_at_) {
     thin_at_ = around_.clock.now() + thinning_interval;
     meters_.thin(around_.clock.wall_millis());

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "metering/meters.h"
+#include "oversight/chronicle.h"
 #include "oversight/failovers.h"
 #include "oversight/questions.h"
 #include "replication/context.h"
@@ -67,7 +68,9 @@ class Observer {
   queue::Host& host_;
   session::Sessions& sessions_;
   metering::Meters& meters_;
-  Failovers failovers_;  // Fed on the first shard only.
+  // These two are fed on the first shard only.
+  Failovers failovers_;
+  Chronicle chronicle_;
   std::deque<Walk> walks_;
   Instant thin_at_{};
 };

@@ -1,1 +1,1 @@
-warren_layer(server USES admin management shard storage)
+warren_layer(server USES admin management shard storage LINKS PkgConfig::systemd)

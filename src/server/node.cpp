@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "config/cookie.h"
 #include "config/text.h"
+#include "server/logs.h"
+#include "server/systemd.h"
 
 namespace warren::server {
 namespace {
@@ -61,6 +63,7 @@ Status Node::run() {
     follow_app();
     if (time_now() >= explain_at_) explain_wait();
   }
+  systemd::tell_stopping();
   const Status stopped = stop_app();
   // Whoever hears that the node has stopped may start it again at once.
   folder_.reset();
@@ -152,6 +155,7 @@ Status Node::stop_app() {
   if (!messages) return messages.error();
   if (definitions) holdings_ = Holdings{*messages, std::move(*definitions)};
   log::info("the broker has stopped");
+  systemd::tell_status("the broker is stopped");
   return {};
 }
 
@@ -163,6 +167,7 @@ void Node::abandon_app(const Error& error, bool stays) {
   stopped_because_ = error.message;
   if (stays) {
     log::error("the broker is stopped: {}", error.message);
+    systemd::tell_status("the broker is stopped: " + error.message);
   } else {
     ending_ = error;
   }
@@ -195,6 +200,7 @@ void Node::follow_app() {
     news += " serves AMQP on " + describe_listeners(settings_);
   }
   log::info("{}", news);
+  systemd::tell_ready(news);
   if (const auto tell = std::exchange(on_booted_, nullptr)) tell(news);
 }
 
@@ -203,6 +209,7 @@ void Node::explain_wait() {
   explain_at_ = time_now() + explanation_interval;
   if (explanation == std::exchange(last_explanation_, explanation)) return;
   log::warning("{}", explanation);
+  systemd::tell_status(explanation);
   if (const auto tell = std::exchange(on_booted_, nullptr)) tell(explanation);
 }
 
@@ -267,6 +274,9 @@ void Node::handle(const CallPointer& call) {
       own.set_aside = folder_->set_aside();
       return call->answer(admin::cluster_status_reply(settings_, own));
     }
+    case Op::set_log_level:
+    case Op::rotate_logs:
+      return call->answer(change_logs(settings_.logs, call->request));
     case Op::seek_cluster:
       return call->answer(admin::prospect_reply(settings_, folder_->is_blank()));
     case Op::follow_plugins: {

@@ -9,10 +9,12 @@
 #include <atomic>
 #include <csignal>
 #include <thread>
+#include <tuple>
 
 #include "base/log.h"
 #include "config/files.h"
 #include "config/text.h"
+#include "server/logs.h"
 #include "server/node.h"
 
 namespace warren::server {
@@ -21,26 +23,27 @@ namespace {
 constexpr std::string_view server_usage = R"(Usage: warren server [-detached]
 
 Runs one node, set up by rabbitmq.conf and the RABBITMQ_* variables.
-SIGTERM or Ctrl-C stops it cleanly, and a second one at once.
+SIGTERM or Ctrl-C stops it cleanly, and a second one at once. SIGHUP reopens its log file.
 
   -detached  Go on in the background once the node serves, or says what it waits for
 )";
 
-// Tells the node to stop at the first SIGINT or SIGTERM, and ends the process at the second. Make
-// it before any other thread, which then inherits the blocked signals.
-class StopSignals {
+// Tells the node to stop at the first SIGINT or SIGTERM, and ends the process at the second.
+// Reopens the log at SIGHUP. Make it before any other thread, which then inherits the blocked
+// signals. Being blocked, they also reach a container's process 1.
+class SignalWatch {
  public:
-  explicit StopSignals(Node& node) {
+  SignalWatch(Node& node, const config::LogSettings& logs) {
     sigemptyset(&signals_);
-    for (const int number : {SIGINT, SIGTERM, dismissal}) sigaddset(&signals_, number);
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, dismissal}) sigaddset(&signals_, number);
     ::pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-    thread_ = std::thread([this, &node] {
-      if (next_signal() == 0) return;
+    thread_ = std::thread([this, &node, &logs] {
+      if (next_stop_signal(logs) == 0) return;
       node.request_stop();
-      if (const int number = next_signal()) ::_exit(128 + number);
+      if (const int number = next_stop_signal(logs)) ::_exit(128 + number);
     });
   }
-  ~StopSignals() {
+  ~SignalWatch() {
     dismissed_ = true;
     ::pthread_kill(thread_.native_handle(), dismissal);
     thread_.join();
@@ -50,9 +53,12 @@ class StopSignals {
   static constexpr int dismissal = SIGUSR2;
 
   // Zero once dismissed.
-  int next_signal() {
-    int number = dismissal;
-    while (number == dismissal && !dismissed_) ::sigwait(&signals_, &number);
+  int next_stop_signal(const config::LogSettings& logs) {
+    int number = 0;
+    while (number != SIGINT && number != SIGTERM && !dismissed_) {
+      ::sigwait(&signals_, &number);
+      if (number == SIGHUP) std::ignore = reopen_logs(logs);
+    }
     return dismissed_ ? 0 : number;
   }
 
@@ -116,11 +122,7 @@ void raise_descriptor_limit() {
 }
 
 Status start_logging(const config::Settings& settings) {
-  if (const std::string file = settings.log_file.value_or(""); !file.empty()) {
-    WARREN_TRY(log::add_file(file));
-  }
-  // The cause of an exit is always told.
-  log::set_level(std::min(settings.log_level.value_or(log::Level::info), log::Level::error));
+  WARREN_TRY(open_logs(settings.logs));
   log::info("Warren {} starts {} (shards: {}, data: {})", WARREN_VERSION, settings.node.full,
             settings.shard_count, settings.data_folder);
   for (const std::string& notice : settings.notices) log::warning("{}", notice);
@@ -136,15 +138,16 @@ int run_node(bool detached) {
     return EX_CONFIG;
   }
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGCHLD, SIG_IGN);  // Reaps the orphans that fall to a container's process 1.
   raise_descriptor_limit();
 
   BootReport report;
   if (detached) {
-    if (const auto code = report.detach(settings->log_file.value_or(""))) return *code;
+    if (const auto code = report.detach(settings->logs.path.value_or(""))) return *code;
   }
-  Node node(std::move(*environment), std::move(*settings),
+  Node node(std::move(*environment), *settings,
             [&report](const std::string& news) { report.send(true, news); });
-  const StopSignals signals(node);
+  const SignalWatch signals(node, settings->logs);
   const Status ended = node.run();
   if (ended) return EXIT_SUCCESS;
   log::error("{}", ended.error().message);

@@ -19,10 +19,10 @@ bool DiskWatch::probe(storage::Store& store) {
 
   const bool is_stalled = probes_without_progress_ == probes_max;
   if (is_stalled && !was_stalled) {
-    log::error("The disk has finished no write for {} s. Other nodes take over if they can",
+    log::error("the disk has finished no write for {} s. Other nodes take over if they can",
                controller::probe_patience / 1s);
   } else if (was_stalled && !is_stalled) {
-    log::info("The disk finishes writes again");
+    log::info("the disk finishes writes again");
   }
   return is_stalled;
 }

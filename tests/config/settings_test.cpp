@@ -26,7 +26,7 @@ TEST_F(ConfigFile, DefaultsAreRabbitMqs) {
   EXPECT_EQ(settings->amqp_listeners.at("default").port, 5672);
   EXPECT_EQ(settings->peer_listener.port, 25672);
   EXPECT_EQ(settings->data_folder, folder + "/data/rabbit@alpha");
-  EXPECT_EQ(settings->log_file, "");
+  EXPECT_EQ(settings->logs.path, "");
   EXPECT_THAT(settings->sessions.loopback_users, ElementsAre("guest"));
   EXPECT_TRUE(settings->notices.empty());
 }
@@ -175,9 +175,9 @@ TEST_F(ConfigFile, RabbitMqsDataFolderIsRefused) {
 }
 
 TEST_F(ConfigFile, ADetachedNodeGetsALogFileUnlessItIsTurnedOff) {
-  EXPECT_EQ(load_settings(environment, true)->log_file, folder + "/data/log/rabbit@alpha.log");
+  EXPECT_EQ(load_settings(environment, true)->logs.path, folder + "/data/log/rabbit@alpha.log");
   environment.variables["RABBITMQ_LOGS"] = "-";
-  EXPECT_EQ(load_settings(environment, true)->log_file, "");
+  EXPECT_EQ(load_settings(environment, true)->logs.path, "");
 }
 
 TEST_F(ConfigFile, TheEnvFileFillsInVariablesAndIsNoShellScript) {

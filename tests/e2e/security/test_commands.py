@@ -27,6 +27,8 @@ NEED_THE_COOKIE = """
     server_version
     set_vm_memory_high_watermark 0.7
     set_disk_free_limit 1MB
+    set_log_level info
+    rotate_logs
     add_user ann password
     change_password tester other
     authenticate_user tester other
