@@ -31,6 +31,7 @@ std::string Chronicle::Tally::describe(const definitions::Catalog& catalog) cons
 void Chronicle::on_view(const controller::ViewUpdate& update, const definitions::Catalog& catalog,
                         Instant now) {
   bool is_news = update.members != view_.members();
+  is_news |= !update.forgotten.empty() && !written_troubles_.empty();
   for (const auto& [id, after] : update.placed) {
     const definitions::Queue* queue = catalog.queue(id);
     if (queue == nullptr) continue;
