@@ -9,6 +9,7 @@ Consumer::Consumer(Poller& poller, const Options& options, const Topology& topol
     : Client(poller, {options.consumer_uris, index, "consumer", options.heartbeat_seconds}, options,
              tally),
       job_(job),
+      is_slow_(index < options.slow_consumers && job != Job::reject),
       queues_(topology.queues_of(index)) {
   for (const std::size_t queue : queues_) {
     names_.push_back(job == Job::count ? topology.final_queue(queue) : topology.queue(queue));
@@ -95,7 +96,11 @@ void Consumer::on_delivery(const Delivery& delivery) {
   if (options().ack_every == 0) return;
   last_tag_ = delivery.tag;
   // The run waits for each rejected message, so none may be left over.
-  if (++unsettled_ == options().ack_every || job_ == Job::reject) settle();
+  if ((++unsettled_ == options().ack_every && !is_slow_) || job_ == Job::reject) settle();
+}
+
+void Consumer::settle_if_slow() {
+  if (is_slow_ && state() == State::ready) settle();
 }
 
 void Consumer::settle() {
@@ -106,6 +111,7 @@ void Consumer::settle() {
     send(amqp::BasicAck{.delivery_tag = last_tag_, .multiple = unsettled_ > 1});
   }
   unsettled_ = 0;
+  if (options().split_writes) flush();
 }
 
 }  // namespace warren::perf

@@ -22,6 +22,9 @@ class Consumer : public Client {
   Consumer(Poller& poller, const Options& options, const Topology& topology, std::size_t index,
            Job job, Tally& tally);
 
+  // Call it at each tick.
+  void settle_if_slow();
+
  private:
   void on_channel_open() override;
   bool on_method(amqp::MethodId id, std::string_view payload) override;
@@ -34,6 +37,7 @@ class Consumer : public Client {
   void settle();
 
   Job job_;
+  bool is_slow_;
   std::vector<std::size_t> queues_;
   std::vector<std::string> names_;
   std::size_t subscribed_ = 0;

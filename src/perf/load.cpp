@@ -103,6 +103,9 @@ class Load {
   }
 
   Status tend_connections(Instant now, bool ticks) {
+    if (ticks) {
+      for (Consumer& consumer : consumers_) consumer.settle_if_slow();
+    }
     for (Connection* connection : connections_) {
       if (ticks) connection->tick(now);
       connection->flush();

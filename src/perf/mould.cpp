@@ -1,5 +1,7 @@
 #include "perf/mould.h"
 
+#include <fmt/core.h>
+
 #include "amqp/method_codec.h"
 #include "amqp/properties.h"
 #include "base/random.h"
@@ -10,9 +12,40 @@ namespace {
 // Below this, copying a body is cheaper than giving the kernel one more piece to gather.
 constexpr std::size_t copied_body_bytes_max = 4 << 10;
 constexpr std::size_t correlation_id_digits = 10;
+constexpr std::size_t stream_digits = 5;
 
 void write_last_digits(char* out, std::size_t digits, std::uint64_t number) {
   for (; digits > 0; number /= 10) out[--digits] = static_cast<char>('0' + number % 10);
+}
+
+// What a framework might add after the expiration.
+amqp::Properties usual_last_properties() {
+  return {.message_id = "6f1c2a9e-4b7d-4e0a-9c35-d81b7f2e6a40",
+          .timestamp = 1'700'000'000,
+          .type = "orders.created",
+          .app_id = "warren perf"};
+}
+
+amqp::Table with_extra_headers(amqp::Table headers, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::string name = fmt::format("context-{}", i);
+    if (i % 2 == 0) {
+      headers.set(name, "4bf92f3577b34da6");
+    } else {
+      headers.set(name, static_cast<std::int64_t>(i));
+    }
+  }
+  return headers;
+}
+
+void write_frame_by_frame(std::string_view frames, Socket& socket) {
+  amqp::Frame frame;
+  while (amqp::read_frame(frames, SIZE_MAX, frame) == amqp::FrameStatus::complete) {
+    socket.write(frames.substr(0, frame.wire_bytes()));
+    frames.remove_prefix(frame.wire_bytes());
+    // The publisher flushes again, and reports an error then.
+    static_cast<void>(socket.flush());
+  }
 }
 
 }  // namespace
@@ -30,6 +63,7 @@ Mould::Mould(const Options& options, std::string_view exchange,
 
   // Properties are added from the last to the first, so the latest is always at the front.
   amqp::Properties properties;
+  if (options.extra_headers > 0) properties = usual_last_properties();
   const auto front_at = [&] {
     return properties.to_bytes().size() - amqp::no_properties.size() + sizeof amqp::frame_end +
            copied.size();
@@ -51,9 +85,14 @@ Mould::Mould(const Options& options, std::string_view exchange,
     priority_at_ = front_at();
   }
   if (options.persistent) properties.delivery_mode = amqp::persistent_mode;
+  if (options.extra_headers > 0) {
+    properties.content_encoding = "utf-8";
+    properties.content_type = "application/json";
+  }
 
   for (const Address& address : addresses) {
-    if (options.routing == Routing::headers) properties.headers = address.headers.view();
+    const amqp::Table headers = with_extra_headers(address.headers, options.extra_headers);
+    if (headers != amqp::Table()) properties.headers = headers.view();
     const std::string bytes = properties.to_bytes();
     std::string header(amqp::content_header_frame_bytes(bytes), '\0');
     amqp::write_content_header(header.data(), 1,
@@ -63,12 +102,28 @@ Mould::Mould(const Options& options, std::string_view exchange,
                         amqp::BasicPublish{.exchange = exchange, .routing_key = address.key});
     head.append(header).append(copied);
   }
+  if (options.unique_keys) key_offset_ = heads_[0].find(addresses[0].key);
 }
 
 void Mould::cast(const Stamp& stamp, Socket& socket) {
   const std::string& head = heads_[next_head_];
   if (++next_head_ == heads_.size()) next_head_ = 0;
-  char* const end = amqp::wire::put_raw(socket.extend(head.size()), head);
+  if (options_->split_writes) {
+    whole_.assign(head).append(tail_);
+    fill_in(stamp, whole_.data(), whole_.data() + head.size());
+    return write_frame_by_frame(whole_, socket);
+  }
+  char* const start = socket.extend(head.size());
+  fill_in(stamp, start, amqp::wire::put_raw(start, head));
+  if (!tail_.empty()) socket.write_shared(tail_);
+}
+
+void Mould::fill_in(const Stamp& stamp, char* start, char* end) const {
+  if (key_offset_ != 0) {
+    write_last_digits(start + key_offset_, stream_digits, static_cast<unsigned>(stamp.stream()));
+    write_last_digits(start + key_offset_ + stream_digits, unique_word.size() - stream_digits,
+                      stamp.sequence());
+  }
   if (stamp_at_ != 0) stamp.write(end - stamp_at_);
   if (priority_at_ != 0)
     amqp::wire::put(end - priority_at_, stamp.priority(options_->priority_max));
@@ -80,7 +135,6 @@ void Mould::cast(const Stamp& stamp, Socket& socket) {
     write_last_digits(end - expiration_at_, expiration_digits_,
                       least + Random(~stamp.sequence()).below(least + 1));
   }
-  if (!tail_.empty()) socket.write_shared(tail_);
 }
 
 }  // namespace warren::perf

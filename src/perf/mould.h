@@ -27,12 +27,16 @@ class Mould {
   void cast(const Stamp& stamp, Socket& socket);
 
  private:
+  void fill_in(const Stamp& stamp, char* start, char* end) const;
+
   const Options* options_ = nullptr;
   // A message is a head, which is copied and holds all that changes, and a tail, which is not.
   std::vector<std::string> heads_;  // One for each address.
   std::string_view tail_;
   std::size_t next_head_ = 0;
+  std::string whole_;  // The message that is being written frame by frame.
   std::size_t expiration_digits_ = 0;
+  std::size_t key_offset_ = 0;  // From a head's start. Zero unless keys are unique.
   // How far before a head's end each of these starts. Zero if there is none.
   std::size_t stamp_at_ = 0;
   std::size_t priority_at_ = 0;

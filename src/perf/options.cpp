@@ -14,6 +14,7 @@ constexpr std::uint64_t clients_max = 10'000;
 constexpr std::uint64_t queues_max = 1'000'000;
 constexpr std::uint64_t messages_max = std::uint64_t{1} << 47;
 constexpr std::uint64_t pipelined_max = 10'000;
+constexpr std::uint64_t extra_headers_max = 1000;
 constexpr std::uint64_t body_bytes_max = 16 << 20;
 constexpr std::size_t queue_name_bytes_max = 240;  // Leaves room for a number and ".dead".
 constexpr double seconds_max = 30 * 24 * 3600;
@@ -26,11 +27,12 @@ amqp::Value argument_value(std::string_view text) {
   return text;
 }
 
-Status parse_uris(const std::vector<std::string>& texts, std::vector<Uri>& uris) {
+Status parse_uris(const std::vector<std::string>& texts, const client::TlsFiles& tls,
+                  std::vector<Uri>& uris) {
   for (const std::string& text : texts) {
     Result<Uri> uri = Uri::parse(text);
     WARREN_TRY(uri);
-    WARREN_TRY(uri->secure({}));
+    WARREN_TRY(uri->secure(tls));
     uris.push_back(*uri);
   }
   return {};
@@ -68,8 +70,9 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return Error{client::without_logins(error.what())};
     }
-    WARREN_TRY(parse_uris(uris_, options_.publisher_uris));
-    WARREN_TRY(parse_uris(consumer_uris_.empty() ? uris_ : consumer_uris_, options_.consumer_uris));
+    WARREN_TRY(parse_uris(uris_, tls_, options_.publisher_uris));
+    WARREN_TRY(
+        parse_uris(consumer_uris_.empty() ? uris_ : consumer_uris_, tls_, options_.consumer_uris));
     WARREN_TRY(parse_queue_arguments());
     fill_defaults();
     WARREN_TRY(check());
@@ -100,16 +103,22 @@ class CommandLine {
 
   void add_connection_options() {
     app_.option_defaults()->group("Connections");
-    app_.add_option(
-            "--uri", uris_,
-            "amqp://user:password@host:port/vhost; several are used in turn (guest on localhost)")
+    app_.add_option("--uri", uris_,
+                    "amqp[s]://user:password@host:port/vhost; several are used in turn (guest on "
+                    "localhost)")
         ->type_name("URI");
     app_.add_option("--consumer-uri", consumer_uris_, "Where consumers connect instead")
         ->type_name("URI");
+    app_.add_option("--cacert", tls_.authorities_file, "Authorities to trust (the system's)")
+        ->type_name("FILE");
+    app_.add_option("--cert", tls_.certificate_file, "A certificate and its key, for TLS")
+        ->type_name("FILE");
     add_number("--heartbeat", options_.heartbeat_seconds, 0, UINT16_MAX,
                "Seconds; two of silence end a connection (60)");
     app_.add_flag("--reconnect", options_.reconnect,
                   "Go on through the next URI when a connection ends");
+    app_.add_flag("--split-writes", options_.split_writes,
+                  "Write each frame of a message, and each ack, by itself");
   }
 
   void add_queue_options() {
@@ -129,6 +138,8 @@ class CommandLine {
     auto* topic = add_number("--topic", options_.bindings, 1, queues_max,
                              "Publish through N wildcard bindings; each message matches one")
                       ->excludes(direct, fanout);
+    app_.add_flag("--unique-keys", options_.unique_keys, "Never use a routing key twice")
+        ->needs(topic);
     add_number("--headers", options_.bindings, 1, queues_max,
                "Publish through N bindings on two headers; each message matches one")
         ->excludes(direct, fanout, topic);
@@ -149,6 +160,8 @@ class CommandLine {
                "Give each message its own TTL, at random from N to 2N ms");
     app_.add_flag("--correlation-ids", options_.correlation_ids,
                   "Give each message its own correlation id");
+    add_number("--extra-headers", options_.extra_headers, 1, extra_headers_max,
+               "Give each message N headers and six more properties");
     auto* confirm = add_number("--confirm", options_.unconfirmed_max, 1, messages_max,
                                "Use confirms, with at most N unconfirmed per publisher");
     add_number("--tx", options_.unconfirmed_max, 1, pipelined_max,
@@ -169,6 +182,9 @@ class CommandLine {
                                  "Send one ack for N deliveries (100, or the prefetch if less)");
     auto* no_ack =
         add_switch("--no-ack", "Consume without acknowledgements")->excludes(prefetch, ack_every);
+    add_number("--slow-consumers", options_.slow_consumers, 1, clients_max,
+               "So many of the consumers acknowledge only 20 times a second")
+        ->excludes(no_ack);
     auto* get = add_number("--get", options_.gets_max, 1, pipelined_max,
                            "Poll with basic.get, with N requests on their way")
                     ->excludes(prefetch);
@@ -244,6 +260,15 @@ class CommandLine {
     if (options_.in_flight_max > 0 && options_.consumers == 0) {
       return Error{"--in-flight needs consumers"};
     }
+    const auto is_plain = [](const Uri& uri) { return !uri.wants_tls; };
+    if ((given("--cacert") || given("--cert")) &&
+        std::all_of(options_.publisher_uris.begin(), options_.publisher_uris.end(), is_plain) &&
+        std::all_of(options_.consumer_uris.begin(), options_.consumer_uris.end(), is_plain)) {
+      return Error{"--cacert and --cert need an amqps:// URI"};
+    }
+    if (options_.slow_consumers > options_.consumers) {
+      return Error{"--slow-consumers is above --consumers, among which they count"};
+    }
     if (given("--rpc") && (options_.publishers == 0 || options_.consumers == 0)) {
       return Error{"--rpc needs publishers and consumers"};
     }
@@ -259,6 +284,7 @@ class CommandLine {
   Options options_;
   std::vector<std::string> uris_{"amqp://localhost"};
   std::vector<std::string> consumer_uris_;
+  client::TlsFiles tls_;
   std::string queue_type_;
   std::string rpc_;
   std::int64_t priority_max_ = 0;

@@ -25,12 +25,14 @@ struct Options {
   std::vector<Uri> consumer_uris;
   std::uint16_t heartbeat_seconds = 60;
   bool reconnect = false;
+  bool split_writes = false;
 
   std::string queue_name;  // Empty for queues that last only as long as the run.
   std::size_t queues = 1;
   amqp::Table queue_arguments;
   Routing routing = Routing::default_exchange;
   std::size_t bindings = 0;  // Of a topic or headers exchange.
+  bool unique_keys = false;
   bool dead_letters = false;
 
   std::size_t publishers = 1;
@@ -39,6 +41,7 @@ struct Options {
   std::uint8_t priority_max = 0;
   std::uint64_t expiration_ms = 0;
   bool correlation_ids = false;
+  std::size_t extra_headers = 0;
   std::uint64_t unconfirmed_max = 0;  // Zero for no confirms.
   bool transactions = false;          // A commit then stands for the confirms.
   Replies replies = Replies::none;
@@ -46,6 +49,7 @@ struct Options {
   std::uint64_t rate = 0;
 
   std::size_t consumers = 1;
+  std::size_t slow_consumers = 0;  // The first so many.
   std::uint16_t prefetch = 1000;
   std::uint64_t ack_every = 100;  // Zero for no acks.
   std::uint64_t gets_max = 0;     // Zero for basic.consume.

@@ -52,12 +52,14 @@ std::size_t Topology::binding_count() const {
 
 Address Topology::binding(std::size_t index) const {
   if (options_.routing != Routing::topic) return address_matching(index);
-  if (index % 3 == 0) return {fmt::format("orders.*.k{}", index)};
-  if (index % 3 == 1) return {fmt::format("*.eu.k{}.#", index)};
-  return {fmt::format("orders.#.k{}", index)};
+  const std::string_view prefix = options_.unique_keys ? "*." : "";
+  if (index % 3 == 0) return {fmt::format("{}orders.*.k{}", prefix, index)};
+  if (index % 3 == 1) return {fmt::format("{}*.eu.k{}.#", prefix, index)};
+  return {fmt::format("{}orders.#.k{}", prefix, index)};
 }
 
 Address Topology::address_matching(std::size_t binding) const {
+  if (options_.unique_keys) return {fmt::format("{}.orders.eu.k{}", unique_word, binding)};
   if (options_.routing == Routing::topic) return {fmt::format("orders.eu.k{}", binding)};
   if (options_.routing != Routing::headers) return {queue(binding)};
   return {.headers = {{"customer", fmt::format("k{}", binding)}, {"region", "eu"}}};

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "client/connection.h"
@@ -20,6 +21,9 @@ struct Address {
   amqp::Table headers;
   friend bool operator==(const Address&, const Address&) = default;
 };
+
+// With unique keys, a publisher fills in this word at the start of each key.
+inline constexpr std::string_view unique_word = "00000000000000000000";
 
 // The queues, exchange and bindings of a run, and who uses which.
 class Topology {

@@ -40,6 +40,15 @@ TEST_F(LoadTest, AnHonestBrokerPassesAtEverySize) {
   }
 }
 
+TEST_F(LoadTest, MessagesArriveWholeWhenEachFrameIsWrittenByItself) {
+  start_relay(Fate::deliver);
+  for (const std::string size : {"16", "300KiB"}) {
+    const Report report = *run("--count 20 --confirm 5 --split-writes --size " + size);
+    EXPECT_EQ(report.total.delivered, 20U);
+    EXPECT_TRUE(passed(report, options)) << report_text(report, options);
+  }
+}
+
 TEST_F(LoadTest, SaysWhenBodiesAreTooSmallToCheck) {
   start_relay(Fate::deliver);
   const Report report = *run("--count 100 --size 0 --in-flight 7");

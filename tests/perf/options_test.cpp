@@ -44,7 +44,8 @@ TEST(Options, RefuseNonsenseByName) {
   for (const std::string line :
        {"--size 17MiB", "--queues 0", "--count -1", "--ack-every 2000", "--fill-only",
         "--queue-arg novalue", "--reconnect", "--in-flight 5 --consumers 0", "--reject",
-        "--tx 5 --confirm 5", "--rpc pigeon", "--rpc queue --consumers 0", "--priorities 256"}) {
+        "--tx 5 --confirm 5", "--rpc pigeon", "--rpc queue --consumers 0", "--priorities 256",
+        "--unique-keys", "--slow-consumers 2", "--cacert ca.pem"}) {
     const Result<Options> options = options_from(line);
     ASSERT_FALSE(options) << line;
     EXPECT_NE(options.error().message.find(line.substr(0, line.find(' '))), std::string::npos)

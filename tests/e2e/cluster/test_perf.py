@@ -29,6 +29,8 @@ FEATURES = [
     "--confirm 200 --get 100 --no-ack --size 5000",
     "--confirm 200 --rpc queue --size 5000",
     "--confirm 200 --rpc direct",
+    "--confirm 200 --topic 20 --unique-keys --extra-headers 5 --priorities 3 --split-writes",
+    "--confirm 200 --consumers 3 --slow-consumers 2 --prefetch 50",
 ]
 
 
