@@ -2,174 +2,150 @@
 
 import argparse
 import fnmatch
-import os
-import subprocess
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from bench.cluster import BenchmarkError, Broker, Node, cluster
-from bench.measure import Figures, Generator
+from bench import results, tools
+from bench.cluster import FAILURES, WARREN, BenchmarkError, Broker
+from bench.measure import Generator
+from bench.publish import publish
 from bench.rows import ROWS, Row
-from bench.table import Outcome, markdown
+from bench.runner import QUEUE_OPTIONS, Job, Plan, Runner
+from bench.scenarios import SCENARIOS
+from bench.table import markdown
 
-BUILD = Path(__file__).resolve().parent.parent / "build/release"
-DEBIAN_RABBITMQ = Path("/usr/lib/rabbitmq/bin")
-ISOLATED = "WARREN_BENCHMARK_ISOLATED"
+JOBS: list[Job] = [*ROWS, *SCENARIOS]
+
+
+def describe(job: Job) -> str:
+    if isinstance(job, Row):
+        return job.options
+    sizes = " ".join(str(size) for size in job.sizes if size)
+    return job.readings[0].title + (f" (N: {sizes})" if sizes else "")
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "".join(f"\n  {row.name:<18} {row.options}" for row in ROWS)
     parser = argparse.ArgumentParser(
         prog="scripts/benchmark",
         description=__doc__,
-        epilog=f"rows, named for their number of nodes or a feature:{listing}",
+        epilog="rows:" + "".join(f"\n  {job.name:<19} {describe(job)}" for job in JOBS),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    add = parser.add_argument
+    add = parser.add_argument_group("what to measure").add_argument
     add("--rows", nargs="+", default=["*"], metavar="NAME", help="such as 3-1k or '1-*' (all)")
-    add(
-        "--queue-kinds",
-        nargs="+",
-        choices=["quorum", "mirrored"],
-        default=["quorum", "mirrored"],
-        help="on three nodes (both)",
-    )
-    add("--runs", type=int, default=3, help="runs of each row; the median counts (3)")
-    add("--seconds", type=float, default=3, help="measured time of a run (3)")
-    add("--warm-up", type=float, default=1, metavar="SECONDS", help="before each run (1)")
-    add("--sbin", type=Path, default=BUILD / "sbin", help="Warren's (build/release/sbin)")
-    add(
-        "--warren",
-        type=Path,
-        metavar="PROGRAM",
-        help="the load generator (../bin/warren from there)",
-    )
-    add("--skip-warren", action="store_true", help="measure RabbitMQ alone")
-    add("--skip-rabbitmq", action="store_true", help="leave out Debian's RabbitMQ")
+    add("--skip-rows", nargs="+", default=[], metavar="NAME", help="leave these out")
+    kinds = list(QUEUE_OPTIONS)
+    add("--queue-kinds", nargs="+", choices=kinds, default=kinds, help="on three nodes (both)")
+    add("--sizes", nargs="+", type=int, metavar="N", help="only these of the rows' sizes (all)")
+    add("--all-sizes", action="store_true", help="for RabbitMQ too, which takes hours")
+    add("--runs", type=int, help="of each row; the median counts (3 for '1-*' and '3-*', else 1)")
+    add("--seconds", type=float, default=1.5, help="measured time of a run (1.5)")
+    add("--warm-up", type=float, default=0.5, metavar="SECONDS", help="before each run (0.5)")
+
+    add = parser.add_argument_group("brokers").add_argument
+    add("--sbin", type=Path, help="Warren's commands (build/release/sbin)")
     add(
         "--rabbitmq-sbin",
         type=Path,
         action="append",
-        default=[],
         metavar="SBIN",
-        help="measure this RabbitMQ too",
+        help="a RabbitMQ to measure; may be repeated (Debian's and conda-forge's)",
     )
+    add("--skip-warren", action="store_true", help="measure RabbitMQ alone")
+    add("--skip-rabbitmq", action="store_true", help="measure Warren alone")
+    add("--data", type=Path, default=Path("/var/tmp"), help="for scratch data (/var/tmp)")
+
+    add = parser.add_argument_group("results").add_argument
     add(
-        "--data",
+        "--results",
         type=Path,
-        default=Path("/var/tmp"),
-        help="for scratch data: a real disk (/var/tmp)",
+        default=tools.ROOT / "build/benchmark.json",
+        metavar="FILE",
+        help="each result replaces its like in this file (build/benchmark.json)",
     )
+    add("--report", action="store_true", help="measure nothing, and print that file's tables")
+    add("--publish", action="store_true", help="measure nothing, and write it into the docs")
     arguments = parser.parse_args()
-    if arguments.runs < 1:
+    if arguments.runs is not None and arguments.runs < 1:
         parser.error("--runs must be at least 1")
+    if arguments.skip_warren and arguments.skip_rabbitmq:
+        parser.error("no broker is left to measure")
     return arguments
 
 
-def chosen_rows(patterns: list[str]) -> list[Row]:
+def matching(patterns: list[str]) -> set[str]:
+    names: set[str] = set()
     for pattern in patterns:
-        if not fnmatch.filter((row.name for row in ROWS), pattern):
+        if not (found := fnmatch.filter((job.name for job in JOBS), pattern)):
             raise BenchmarkError(f"no row is named {pattern}: see --help")
-    return [row for row in ROWS if any(fnmatch.fnmatch(row.name, name) for name in patterns)]
+        names.update(found)
+    return names
 
 
-def chosen_brokers(arguments: argparse.Namespace) -> list[Broker]:
-    brokers = [] if arguments.skip_rabbitmq else [Broker("RabbitMQ", DEBIAN_RABBITMQ, True)]
-    for sbin in arguments.rabbitmq_sbin:
-        brokers.append(Broker(f"RabbitMQ in {sbin}", sbin.absolute(), True))
-    if not arguments.skip_warren:
-        brokers.append(Broker("Warren", arguments.sbin.absolute(), False))
-    if not brokers:
-        raise BenchmarkError("no broker is left to measure")
-    return brokers
+def prepare(arguments: argparse.Namespace, jobs: list[Job]) -> list[str]:
+    """Installs what is missing, while there is a network. Returns options that say where."""
+    tools.install_packages("iproute2", "nftables", "openssl", "python3-pika")
+    if not arguments.sbin:
+        tools.install_warren()
+    for tool in dict.fromkeys(job.tool for job in jobs if job.tool):
+        tools.install_tool(tool)
+    if arguments.skip_rabbitmq or arguments.rabbitmq_sbin:
+        return []
+    return [f"--rabbitmq-sbin={sbin}" for sbin in tools.install_rabbitmqs()]
 
 
-def isolate() -> None:
-    """Goes on in namespaces with only loopback, whose processes all end when this one does."""
-    if os.environ.get(ISOLATED):
-        subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-        return
-    unshare = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    if os.geteuid() != 0:
-        unshare.append("--map-root-user")
-    os.execvpe("unshare", [*unshare, sys.executable, *sys.argv], os.environ | {ISOLATED: "1"})
-
-
-def say(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
-def queue_kinds(
-    broker: Broker, nodes: list[Node], wanted: list[str]
-) -> Iterator[tuple[str, list[str]]]:
-    """Prepares the cluster for each kind of queue, and yields it with its `warren perf` options."""
-    if len(nodes) == 1:
-        yield "classic", []
-        return
-    if "quorum" in wanted:
-        yield "quorum", ["--queue-type", "quorum"]
-    if "mirrored" in wanted:
-        try:
-            nodes[0].ctl("set_policy", "mirrored", "^perf-", '{"ha-mode":"all"}')
-        except BenchmarkError as error:
-            if broker.sbin == DEBIAN_RABBITMQ or not broker.is_rival:
-                raise
-            say(f"{broker.name} has no mirrored queues, as from version 4: {error}")
-            return
-        yield "mirrored", []
-
-
-def measure(
-    generator: Generator, row: Row, nodes: list[Node], options: list[str], runs: int
-) -> Figures | None:
-    results = []
-    for _ in range(runs):
-        try:
-            results.append(generator.run(row, nodes, options))
-        except BenchmarkError as error:
-            say(f"  {error}")
-            return None
-        say(f"  {results[-1].rate:,.0f}/s, p99 {results[-1].p99_us:,.0f} us")
-    return Figures.median(results)
-
-
-def measure_broker(
-    broker: Broker, rows: list[Row], generator: Generator, arguments: argparse.Namespace
-) -> Iterator[Outcome]:
-    for size in dict.fromkeys(row.nodes for row in rows):
-        say(f"Starting {broker.name} on {size} node(s)")
-        with cluster(broker, size, arguments.data.absolute()) as nodes:
-            for kind, options in queue_kinds(broker, nodes, arguments.queue_kinds):
-                for row in (row for row in rows if row.nodes == size):
-                    say(f"{broker.name}, {kind}: {row.name}")
-                    figures = measure(generator, row, nodes, options, arguments.runs)
-                    yield Outcome(row, broker, kind, figures)
+def measure(arguments: argparse.Namespace, jobs: list[Job]) -> bool:
+    """Saves each result at once, so that an interrupted run keeps what it has."""
+    sbin = (arguments.sbin or tools.WARREN_SBIN).absolute()
+    rival_sbins = [] if arguments.skip_rabbitmq else arguments.rabbitmq_sbin
+    for folder in [sbin, *rival_sbins]:
+        if not (folder / "rabbitmq-server").exists():
+            raise BenchmarkError(f"there is no rabbitmq-server in {folder}")
+    brokers = [] if arguments.skip_warren else [Broker(WARREN, sbin)]
+    brokers += [tools.rabbitmq_in(folder.absolute()) for folder in rival_sbins]
+    plan = Plan(
+        Generator(sbin, arguments.warm_up, arguments.seconds),
+        arguments.data.absolute(),
+        arguments.queue_kinds,
+        arguments.runs,
+        arguments.sizes,
+        arguments.all_sizes,
+    )
+    passed = True
+    for broker in brokers:
+        for result in Runner(broker, plan).run(jobs):
+            results.save(arguments.results, [*results.load(arguments.results), result])
+            passed = passed and not result.error
+    return passed
 
 
 def benchmark(arguments: argparse.Namespace) -> bool:
-    rows, brokers = chosen_rows(arguments.rows), chosen_brokers(arguments)
-    program = (arguments.warren or arguments.sbin / "../bin/warren").absolute()
-    for needed in [program, *(broker.sbin / "rabbitmq-server" for broker in brokers)]:
-        if not needed.exists():
-            raise BenchmarkError(f"{needed} is missing: see scripts/build and docs/benchmark.md")
-    isolate()
-    generator = Generator(program, arguments.warm_up, arguments.seconds)
-    outcomes = []
+    names = matching(arguments.rows) - matching(arguments.skip_rows)
+    jobs = [job for job in JOBS if job.name in names]
+
+    def chosen_results() -> list[results.Result]:
+        return [result for result in results.load(arguments.results) if result.row in names]
+
+    found = chosen_results()  # A damaged file is refused before anything runs.
+    if arguments.report or arguments.publish:
+        if not found:
+            raise BenchmarkError(f"{arguments.results} holds no results for these rows")
+        if arguments.publish:
+            publish(found)
+        if arguments.report:
+            print(markdown(found))
+        return True
+    tools.isolate(*([] if tools.is_isolated() else prepare(arguments, jobs)))
     try:
-        for broker in brokers:
-            for outcome in measure_broker(broker, rows, generator, arguments):
-                outcomes.append(outcome)
+        return measure(arguments, jobs)
     finally:
-        print(markdown(rows, outcomes))
-    return all(outcome.figures for outcome in outcomes)
+        print(markdown(chosen_results()))
 
 
 def main() -> int:
     try:
         return 0 if benchmark(parse_arguments()) else 1
-    except (BenchmarkError, OSError, subprocess.SubprocessError) as error:
-        say(f"benchmark: {error}")
+    except FAILURES as error:
+        tools.say(f"benchmark: {error}")
         return 2
     except KeyboardInterrupt:
         return 130

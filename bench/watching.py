@@ -1,23 +1,19 @@
 """Measures what watching a cluster costs: the time of a page of queues, and the nodes' CPU time."""
 
 import argparse
-import base64
-import http.client
-import json
 import statistics
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from bench.cluster import BenchmarkError, Broker, Node, cluster, cpu_seconds
-from bench.main import BUILD, isolate, say
+from bench.cluster import FAILURES, WARREN, Broker, Cluster, Node, Setup
+from bench.cluster import cpu_seconds, fetch, start_cluster
 from bench.measure import Generator
 from bench.rows import ROWS
+from bench.tools import WARREN_SBIN, isolate, say
 
 POLL_SECONDS = 5
 BUSY_POLL_SECONDS = 2  # The console's default.
@@ -33,18 +29,6 @@ PAGES = {
     "by publish rate": f"{PAGE}&sort=message_stats.publish_details.rate&sort_reverse=true",
     "by node": f"{PAGE}&sort=node",
 }
-
-
-def fetch(port: int, path: str, body: Any = None) -> bytes:
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
-    login = {"Authorization": "Basic " + base64.b64encode(b"guest:guest").decode()}
-    connection.request("POST" if body else "GET", path, body and json.dumps(body), login)
-    response = connection.getresponse()
-    text = response.read()
-    connection.close()
-    if response.status >= 300:
-        raise BenchmarkError(f"{path}: {response.status} {text!r}")
-    return text
 
 
 def declare_queues(node: Node, count: int) -> None:
@@ -121,20 +105,21 @@ def repeating(port: int, paths: list[str], seconds: float) -> Iterator[None]:
         requests.result()
 
 
-def measure_message_path(nodes: list[Node], program: Path, rounds: int) -> None:
+def measure_message_path(cluster: Cluster, rounds: int) -> None:
     """Takes the watchers in turn, so that a drift of the machine's speed hits all alike."""
+    nodes = cluster.nodes
     watchers: dict[str, tuple[int, list[str]]] = {
         "Nobody": (nodes[0].http_port, []),
         "A console": (nodes[0].http_port, [OVERVIEW, PAGES["by name"]]),
         "A scrape": (nodes[0].metrics_port, ["/metrics"]),
     }
-    generator = Generator(program, warm_up_seconds=0.3, seconds=2 * BUSY_POLL_SECONDS)
+    generator = Generator(cluster.broker.sbin, warm_up_seconds=0.3, seconds=2 * BUSY_POLL_SECONDS)
     load = next(row for row in ROWS if row.name == "1-1k")
     rates: dict[str, list[float]] = {name: [] for name in watchers}
     for _ in range(rounds):
         for name, (port, paths) in watchers.items():
             with repeating(port, paths, BUSY_POLL_SECONDS):
-                rates[name].append(generator.run(load, nodes, []).rate)
+                rates[name].append(generator.run(load, cluster)["rate"])
     print(f"\n| Watching every {BUSY_POLL_SECONDS} s | Median deliveries/s | Least | Most |")
     print("|---|---|---|---|")
     for name, runs in rates.items():
@@ -148,20 +133,21 @@ def main() -> int:
     add("--queues", type=int, default=100_000, help="durable, in two copies (100000)")
     add("--runs", type=int, default=15, help="of each request (15)")
     add("--rounds", type=int, default=7, help="of messages under each watcher; may be 0 (7)")
-    add("--sbin", type=Path, default=BUILD / "sbin", help="(build/release/sbin)")
+    add("--sbin", type=Path, default=WARREN_SBIN, help="(build/release/sbin)")
     add("--data", type=Path, default=Path("/var/tmp"), help="for scratch data (/var/tmp)")
     arguments = parser.parse_args()
-    sbin = arguments.sbin.absolute()
+    broker, setup = Broker(WARREN, arguments.sbin.absolute()), Setup(arguments.nodes, True)
     try:
         isolate()
-        with cluster(Broker("Warren", sbin, False, True), arguments.nodes, arguments.data) as nodes:
+        with start_cluster(broker, setup, arguments.data.absolute()) as cluster:
+            nodes = cluster.nodes
             say(f"Declaring {arguments.queues:,} queues")
             declare_queues(nodes[0], arguments.queues)
             fill_queues(nodes[0])
             measure(nodes, arguments.queues, arguments.runs)
             if arguments.rounds > 0:
-                measure_message_path(nodes, sbin / "../bin/warren", arguments.rounds)
-    except (BenchmarkError, OSError, subprocess.SubprocessError) as error:
+                measure_message_path(cluster, arguments.rounds)
+    except FAILURES as error:
         say(f"benchmark-monitoring: {error}")
         return 2
     return 0

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import json
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -83,6 +84,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--skip-warren", action="store_true", help="measure RabbitMQ alone")
     add("--rabbitmq-sbin", type=folder, metavar="SBIN", help="measure this RabbitMQ too")
     add("--rabbitmq-queues", nargs="+", type=count, default=[1], help="for RabbitMQ (1)")
+    add("--json", action="store_true", help="print each row as a line of JSON")
     arguments = parser.parse_args()
     if arguments.skip_warren and not arguments.rabbitmq_sbin:
         parser.error("--skip-warren needs --rabbitmq-sbin")
@@ -137,15 +139,25 @@ def rows(sbin: Path, is_warren: bool, arguments: argparse.Namespace) -> Iterator
                     raise RuntimeError(f"{subject.name} has only quorum queues")
                 runs.append(measure(subject, trial, warren))
         role = ("leader" if leads else "follower") if is_warren else ""
-        gaps = command.spread([run.gap_seconds for run in runs])
-        idle = command.spread([run.idle_seconds for run in runs if run.idle_seconds is not None])
-        yield f"| {subject.name} | {failure} | {count:,} | {role} | {gaps} | {idle} |"
+        gaps = [run.gap_seconds for run in runs]
+        idle = [run.idle_seconds for run in runs if run.idle_seconds is not None]
+        if arguments.json:
+            row = {"broker": subject.name, "fault": failure, "queues": count, "victim": role}
+            yield json.dumps(row | {"gap_seconds": gaps, "idle_seconds": idle})
+        else:
+            waits = f"{command.spread(gaps)} | {command.spread(idle)}"
+            yield f"| {subject.name} | {failure} | {count:,} | {role} | {waits} |"
 
 
-def failover(arguments: argparse.Namespace) -> bool:
+def print_headings() -> None:
     print("Waits for a confirm, in seconds:\n")
     print("| Broker | Fault | Queues | Victim | Gap, median | Longest | Idle, median | Longest |")
     print("|---|---|--:|---|--:|--:|--:|--:|", flush=True)
+
+
+def failover(arguments: argparse.Namespace) -> bool:
+    if not arguments.json:
+        print_headings()
     brokers = [] if arguments.skip_warren else [(arguments.sbin, True)]
     brokers += [(arguments.rabbitmq_sbin, False)] if arguments.rabbitmq_sbin else []
     for sbin, is_warren in brokers:

@@ -1,0 +1,1 @@
+"""Programs that load a broker through real client libraries."""
