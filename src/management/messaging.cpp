@@ -43,7 +43,7 @@ void trace(const Call& call,
 }
 
 Checked<void> check_may_publish(const Call& call, const Draft& draft) {
-  if (!call.broker().shard.bulletins().alarms().empty()) {
+  if (call.broker().shard.bulletins().blocking_alarms() != oversight::Alarms{}) {
     return unavailable("publishers are blocked by a memory or disk alarm");
   }
   const session::Options& options = call.host.settings().sessions;

@@ -112,13 +112,18 @@ std::uint64_t Bulletins::count_elsewhere(const Headcount::Key& key) const {
   return count;
 }
 
-void Bulletins::block_publishers() {
+Alarms Bulletins::blocking_alarms() const {
   Alarms any;
   for (const auto& [node, raised] : alarms()) {
     // No message is stored on a witness.
     if (view_.member(node)->type == controller::NodeType::witness) continue;
     any = {any.memory || raised.memory, any.disk || raised.disk};
   }
+  return any;
+}
+
+void Bulletins::block_publishers() {
+  const Alarms any = blocking_alarms();
   if (any == Alarms{}) return sessions_.set_blocked(std::nullopt);
   const char* const resource = any.memory ? "low on memory" : "low on disk";
   sessions_.set_blocked(any.memory && any.disk ? "low on disk & memory" : resource);

@@ -23,6 +23,8 @@ class Bulletins {
   void set_alarms(Alarms alarms);
   // Of the running nodes that have any.
   std::map<NodeId, Alarms> alarms() const;
+  // Those for which publishers are blocked.
+  Alarms blocking_alarms() const;
 
   void on_message(io::Address from, Decoder& decoder);
   void on_link_up(NodeId node);

@@ -3,7 +3,7 @@
 import pytest
 from pika.spec import Basic, Connection
 
-from harness import becomes
+from harness import Api, becomes
 
 from .cap import KIB, hang_up, open_channel, push, wire_bytes
 
@@ -47,3 +47,18 @@ def test_a_blocked_client_that_hangs_up_returns_what_it_held(node, worker, flood
     watcher = open_channel(node)
     becomes(lambda: watcher.depth("work"), 3)
     assert watcher.depth("results") == 0
+
+
+def test_an_alarm_on_a_witness_blocks_no_publisher(lab):
+    node = lab.start_node(plugins=["rabbitmq_management"])
+    witness = lab.start_node()
+    witness.ctl("stop_app")
+    witness.ctl("join_cluster", node.name, "--witness")
+    witness.ctl("start_app")
+    witness.ctl("set_disk_free_limit", "1000000GB")
+    becomes(lambda: len(node.ctl.json("cluster_status")["alarms"]), 1)
+    channel = open_channel(node).confirming()
+    channel.declare("work")
+    channel.publish("work", "over AMQP")
+    message = {"routing_key": "work", "payload": "", "payload_encoding": "string", "properties": {}}
+    assert Api(node).post("exchanges/%2F/amq.default/publish", message) == {"routed": True}
