@@ -54,11 +54,18 @@ std::vector<IdRange> Departures::run(Change& change) {
   for (const Part& part : std::exchange(inbox_->arrived, {})) {
     in_flight_.set(in_flight_.bytes() - part.cost_bytes);
     append_range(arrived, part.ids);
-    if (part.finishes_mark) erase_mark(change, mark_key(MarkKind::departure, *part.finishes_mark));
+    if (--parts_in_flight_[part.marked] == 0) parts_in_flight_.erase(part.marked);
+    erase_mark_if_done(part.marked, change);
   }
   while (!waiting_.empty() && in_flight_.bytes() < window_bytes() && forward_next(change)) {
   }
   return arrived;
+}
+
+void Departures::erase_mark_if_done(MessageId marked, Change& change) const {
+  const bool has_more_to_forward = !waiting_.empty() && waiting_.front().marked == marked;
+  if (has_more_to_forward || parts_in_flight_.contains(marked)) return;
+  erase_mark(change, mark_key(MarkKind::departure, marked));
 }
 
 std::uint64_t Departures::window_bytes() const {
@@ -70,7 +77,7 @@ bool Departures::forward_next(Change& change) {
   // An inherited range may have gaps, where parts had arrived or were transient.
   const std::optional<IdRange> live = log_.live().first_within(entry.ids);
   if (!live) {
-    erase_mark(change, mark_key(MarkKind::departure, waiting_.pop().marked));
+    erase_mark_if_done(waiting_.pop().marked, change);
     return true;
   }
   std::optional<Run> stored = log_.read(live->first);
@@ -81,9 +88,10 @@ bool Departures::forward_next(Change& change) {
   const Departure reason = entry.reason;
   const std::uint64_t overhead_bytes =
       part_overhead_bytes + run.batch.count * message_overhead_bytes;
-  Part part{run.ids(), run.batch.bytes.size() + overhead_bytes, std::nullopt};
+  const Part part{run.ids(), run.batch.bytes.size() + overhead_bytes, entry.marked};
+  ++parts_in_flight_[part.marked];
   entry.ids = {run.ids().end(), entry.ids.end() - run.ids().end()};
-  if (!log_.live().first_within(entry.ids)) part.finishes_mark = waiting_.pop().marked;
+  if (!log_.live().first_within(entry.ids)) waiting_.pop();
   in_flight_.set(in_flight_.bytes() + part.cost_bytes);
   forwarder_.forward(queue_, run, reason, [part, weak = std::weak_ptr(inbox_)] {
     if (const std::shared_ptr<Inbox> inbox = weak.lock()) {

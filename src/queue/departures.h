@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -36,7 +37,7 @@ class Departures {
   struct Part {
     IdRange ids;
     std::uint64_t cost_bytes;
-    std::optional<MessageId> finishes_mark;
+    MessageId marked;
   };
   struct Inbox {
     std::vector<Part> arrived;
@@ -45,12 +46,15 @@ class Departures {
 
   std::uint64_t window_bytes() const;
   bool forward_next(Change& change);
+  void erase_mark_if_done(MessageId marked, Change& change) const;
 
   QueueId queue_;
   storage::Log& log_;
   Forwarder& forwarder_;
   Fifo<Entry> waiting_;
   Share::Stake in_flight_;
+  // By mark. Parts may arrive in any order, since their targets may differ.
+  std::map<MessageId, std::uint32_t> parts_in_flight_;
   std::shared_ptr<Inbox> inbox_;  // The forwarder may outlive this object.
 };
 
