@@ -4,14 +4,15 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 program_packages=(
   g++ cmake ninja-build ccache mold pkg-config
-  libboost1.81-dev libboost-json1.81-dev libcli11-dev libfmt-dev libisal-dev libmimalloc-dev
+  libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
+  libcli11-dev libfmt-dev libisal-dev libmimalloc-dev
   libpcre2-dev libspdlog-dev libssl-dev libsystemd-dev
   libjs-chart.js fonts-inter-variable
 )
 test_packages=(
   libgtest-dev libgmock-dev
   git clang-format clang-tidy jq black flake8 mypy shellcheck
-  python3-pytest python3-pytest-timeout python3-pytest-xdist python3-pika python3-celery
+  python3-pytest python3-pytest-timeout python3-pytest-xdist python3-pika python3-celery python3-psutil
   iproute2 nftables mount haproxy openssl prometheus
 )
 

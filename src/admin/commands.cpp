@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/contains.h"
 #include "config/text.h"
 
 namespace warren::admin {
@@ -362,7 +363,7 @@ std::vector<std::string> words_of(std::string_view list) {
 
 bool lists(std::string_view list, std::string_view word) {
   const auto words = config::split(list, ' ');
-  return std::find(words.begin(), words.end(), word) != words.end();
+  return contains(words, word);
 }
 
 }  // namespace warren::admin

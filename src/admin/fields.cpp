@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/parse_integer.h"
 #include "config/text.h"
 
 namespace warren::admin {
@@ -85,8 +85,7 @@ std::int64_t Fields::number(std::string_view key, std::int64_t otherwise) {
   if (value != nullptr && value->is_int64()) return value->get_int64();
   // Forms and rabbitmqadmin send numbers as text.
   if (const json::string* text = value != nullptr ? value->if_string() : nullptr) {
-    const auto read = std::from_chars(text->begin(), text->end(), otherwise);
-    if (read.ec == std::errc{} && read.ptr == text->end()) return otherwise;
+    if (const auto number = parse_integer<std::int64_t>(*text)) return *number;
   }
   if (value != nullptr) fail_type(key, "a whole number");
   return otherwise;

@@ -8,9 +8,10 @@
 #include "admin/commands.h"
 #include "admin/fields.h"
 #include "admin/parameters.h"
+#include "admin/passwords.h"
+#include "base/contains.h"
 #include "config/files.h"
 #include "config/text.h"
-#include "runtime/entropy.h"
 
 namespace warren::admin {
 namespace {
@@ -187,8 +188,7 @@ class EntryReader {
     const std::string text = fields_.optional_text("password_hash").value_or("");
     if (const auto plain = fields_.optional_text("password"); plain && !plain->empty()) {
       if (!text.empty()) fields_.fail("give 'password' or 'password_hash', not both");
-      return definitions::hash_password(
-          *plain, static_cast<std::uint32_t>(runtime::secure_random_number()));
+      return hash_new_password(*plain);
     }
     if (text.empty()) return {};
     // Old files name no algorithm, but the hash's length tells.
@@ -229,7 +229,7 @@ Status refuse_unknown_lists(const json::object& file) {
     const json::array* list = field.value().if_array();
     const std::string_view key = field.key();
     if (list == nullptr || list->empty() || !list->front().is_object()) continue;
-    if (std::count(known.begin(), known.end(), key) != 0) continue;
+    if (contains(known, key)) continue;
     return Error{fmt::format("definitions have no '{}'{}", key, config::suggestion(key, known))};
   }
   return {};

@@ -8,6 +8,7 @@
 #include "admin/health.h"
 #include "admin/json.h"
 #include "admin/peers.h"
+#include "base/contains.h"
 #include "config/text.h"
 
 namespace warren::admin {
@@ -57,7 +58,7 @@ std::vector<std::string> absent_holders(const controller::ClusterStatus& cluster
   const std::vector<NodeId>& holders = cluster.definition_holders;
   std::vector<std::string> names;
   for (const controller::Member& member : cluster.members) {
-    if (std::count(holders.begin(), holders.end(), member.id) == 0) continue;
+    if (!contains(holders, member.id)) continue;
     if (member.presence == controller::Presence::up) return {};
     names.push_back(member.name);
   }
@@ -130,9 +131,8 @@ Reply cluster_status_reply(const config::Settings& settings, const NodeReport& r
   status["running_nodes"] = names_of_members(cluster, [&](const Member& member) {
     return cluster.has_majority && member.presence == controller::Presence::up;
   });
-  status["voters"] = names_of_members(cluster, [&](const Member& member) {
-    return std::count(cluster.voters.begin(), cluster.voters.end(), member.id) > 0;
-  });
+  status["voters"] = names_of_members(
+      cluster, [&](const Member& member) { return contains(cluster.voters, member.id); });
   status["drained_nodes"] =
       names_of_members(cluster, [](const Member& member) { return member.is_drained; });
   status["alarms"] = alarms_of(settings, report, false);

@@ -2,15 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "admin/json.h"
 #include "admin/listings.h"
+#include "admin/passwords.h"
 #include "admin/queue_listing.h"
+#include "base/parse_integer.h"
 #include "config/text.h"
 #include "definitions/access.h"
 #include "definitions/errors.h"
-#include "runtime/entropy.h"
 
 namespace warren::admin {
 namespace {
@@ -43,7 +42,7 @@ Verdict check_names(const defs::Catalog& catalog, const Request& request) {
 defs::PasswordHash hashed_password(const Request& request) {
   const std::string password = request["password"];
   if (password.empty()) return {};
-  return defs::hash_password(password, static_cast<std::uint32_t>(runtime::secure_random_number()));
+  return hash_new_password(password);
 }
 
 Reply check_password(const defs::Catalog& catalog, const Request& request) {
@@ -85,12 +84,12 @@ Result<defs::PolicyRecord, Refusal> policy_of(const Request& request) {
                             .apply_to = *apply_to,
                             .definition = table_of(definition->get_object())};
   const std::string priority = request["priority"];
-  const char* const end = priority.data() + priority.size();
-  const auto read = std::from_chars(priority.data(), end, policy.priority);
-  if (read.ec != std::errc{} || read.ptr != end) {
+  const auto number = parse_integer<std::int64_t>(priority);
+  if (!number) {
     return Refusal{Failure::bad_data,
                    fmt::format("the priority '{}' is not a whole number", priority)};
   }
+  policy.priority = *number;
   return policy;
 }
 

@@ -7,6 +7,7 @@
 #include "admin/operations.h"
 #include "admin/pids.h"
 #include "admin/whereabouts.h"
+#include "base/contains.h"
 #include "config/text.h"
 #include "definitions/errors.h"
 #include "definitions/pattern.h"
@@ -19,10 +20,6 @@ namespace {
 
 using definitions::QueueType;
 using replication::Instruction;
-
-bool names_node(const std::vector<std::string>& names, const std::string& node) {
-  return std::find(names.begin(), names.end(), node) != names.end();
-}
 
 std::string described(const definitions::QueueRecord& queue) {
   return describe(queue.type == QueueType::delayed ? definitions::ResourceKind::exchange
@@ -74,11 +71,11 @@ Reply quorum_status(const Broker& broker, const definitions::Queue& queue) {
   const Whereabouts where = whereabouts_of(queue, broker.view);
   json::array rows;
   for (const std::string& node : where.members) {
-    const bool leads = names_node(where.primary, node);
-    const char* const otherwise = names_node(where.online, node) ? "follower" : "noproc";
+    const bool leads = contains(where.primary, node);
+    const char* const otherwise = contains(where.online, node) ? "follower" : "noproc";
     rows.emplace_back(json::object{{"Node Name", node},
                                    {"Raft State", leads ? "leader" : otherwise},
-                                   {"In Sync", leads || names_node(where.mirrors_in_sync, node)},
+                                   {"In Sync", where.is_in_sync_on(node)},
                                    {"Term", raw(where.epoch)}});
   }
   return json::serialize(rows);
@@ -90,9 +87,7 @@ Reply check_critical(const Broker& broker, bool for_quorum) {
   std::vector<std::string> critical;
   for_each_queue(broker, [&](const definitions::QueueRecord& queue, const Whereabouts& where) {
     if (where.wanted_copies < 2 || (queue.type == QueueType::quorum) != for_quorum) return;
-    if (!names_node(where.primary, self) && !names_node(where.mirrors_in_sync, self)) return;
-    if (where.in_sync_copies() > std::max<std::size_t>(where.copies_needed, 1)) return;
-    critical.push_back(described(queue));
+    if (where.depends_on(self)) critical.push_back(described(queue));
   });
   const std::string_view loss = for_quorum ? "their quorum" : "their last copy in sync";
   if (critical.empty())
@@ -110,7 +105,7 @@ Reply drain_progress(const Broker& broker) {
   std::size_t movable = 0;
   std::size_t staying = 0;
   for_each_queue(broker, [&](const auto& /*queue*/, const Whereabouts& where) {
-    if (names_node(where.primary, self)) ++(where.heirs.empty() ? staying : movable);
+    if (contains(where.primary, self)) ++(where.heirs.empty() ? staying : movable);
   });
   json::object progress{{"done", movable == 0 && broker.view.is_drained(broker.node)},
                         {"remains", movable}};

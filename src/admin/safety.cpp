@@ -30,12 +30,7 @@ StopRisks stop_risks(const definitions::Catalog& catalog, const replication::Clu
     const Whereabouts where = whereabouts_of(queue, view);
     const QueueAtRisk found{record.vhost, record.name, where.in_sync_copies(), where.wanted_copies};
     if (found.in_sync_copies < found.wanted_copies) risks.short_of_copies.push_back(found);
-    const bool is_here =
-        std::count(where.primary.begin(), where.primary.end(), name) > 0 ||
-        std::count(where.mirrors_in_sync.begin(), where.mirrors_in_sync.end(), name) > 0;
-    if (is_here && found.in_sync_copies <= std::max<std::size_t>(where.copies_needed, 1)) {
-      risks.would_stop.push_back(found);
-    }
+    if (where.depends_on(name)) risks.would_stop.push_back(found);
   }
   for (auto* list : {&risks.short_of_copies, &risks.would_stop}) {
     std::sort(list->begin(), list->end(), [](const QueueAtRisk& a, const QueueAtRisk& b) {

@@ -2,9 +2,22 @@
 
 #include <algorithm>
 
+#include "base/contains.h"
 #include "replication/placement_rules.h"
 
 namespace warren::admin {
+
+std::string_view state_of(const definitions::Queue& queue, const replication::ClusterView& view) {
+  const definitions::QueueRecord& record = queue.record;
+  const controller::Placement& placement = view.placement(record.id, record.first_placement);
+  if (!replication::is_led(placement, view)) {
+    return replication::is_down(is_durable(record), placement, view) ? "down" : "failing_over";
+  }
+  if (record.type != definitions::QueueType::quorum) return "running";
+  const std::size_t needed =
+      replication::least_in_sync(replication::terms_of(record, queue.settings), view);
+  return replication::running_copies(placement, view) < needed ? "minority" : "running";
+}
 
 Whereabouts whereabouts_of(const definitions::Queue& queue, const replication::ClusterView& view) {
   const QueueId id = queue.record.id;
@@ -19,17 +32,13 @@ Whereabouts whereabouts_of(const definitions::Queue& queue, const replication::C
     if (view.is_running(replica)) running.push_back(replica.node);
   }
   const auto wanted = replication::wanted_nodes(id, terms.mirroring, holders, view);
-  const auto has = [](const std::vector<NodeId>& nodes, NodeId node) {
-    return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
-  };
 
-  Whereabouts where{.state = led ? "running" : "failing_over",
+  Whereabouts where{.state = state_of(queue, view),
                     .wanted_copies = replication::wanted_copies(terms.mirroring, view),
                     .copies_needed = replication::least_in_sync(terms, view),
                     .epoch = placement.epoch};
-  if (!led && replication::is_down(terms.durable, placement, view)) where.state = "down";
   for (const replication::Member& member : view.members()) {
-    if (!has(holders, member.id) && !has(wanted, member.id)) continue;
+    if (!contains(holders, member.id) && !contains(wanted, member.id)) continue;
     where.members.push_back(member.name);
     if (!view.is_up(member.id)) continue;
     where.online.push_back(member.name);
@@ -38,9 +47,9 @@ Whereabouts whereabouts_of(const definitions::Queue& queue, const replication::C
       continue;
     }
     where.mirrors.push_back(member.name);
-    if (!has(running, member.id)) continue;
+    if (!contains(running, member.id)) continue;
     where.mirrors_in_sync.push_back(member.name);
-    if (has(wanted, member.id) && !member.is_drained) where.heirs.push_back(member.id);
+    if (contains(wanted, member.id) && !member.is_drained) where.heirs.push_back(member.id);
   }
   return where;
 }

@@ -8,12 +8,9 @@ namespace warren::cli {
 namespace {
 
 std::string option_help(const admin::Option& option) {
-  std::string spelling = option.letter != 0 ? fmt::format("-{}, ", option.letter) : "";
-  spelling += fmt::format("--{}", option.name);
-  if (!option.value.empty()) spelling += fmt::format(" <{}>", option.value);
   const std::string otherwise =
       option.otherwise.empty() ? "" : fmt::format(" (default: {})", option.otherwise);
-  return fmt::format("  {:<29}{}{}\n", spelling, option.help, otherwise);
+  return fmt::format("  {:<29}{}{}\n", spelling_of(option), option.help, otherwise);
 }
 
 std::string common_options_help() {
@@ -37,8 +34,8 @@ std::string wrapped(std::string_view words) {
 
 }  // namespace
 
-std::string general_help(std::string_view program) {
-  static constexpr const char* topics[] = {"Nodes and clusters",
+std::string_view title_of(admin::Topic topic) {
+  static constexpr const char* titles[] = {"Nodes and clusters",
                                            "",
                                            "Users",
                                            "Virtual hosts",
@@ -50,12 +47,34 @@ std::string general_help(std::string_view program) {
                                            "Parameters, limits and definitions",
                                            "Health",
                                            "On this machine"};
+  return titles[static_cast<std::size_t>(topic)];
+}
+
+std::string spelling_of(const admin::Option& option) {
+  std::string spelling = option.letter != 0 ? fmt::format("-{}, ", option.letter) : "";
+  spelling += fmt::format("--{}", option.name);
+  if (!option.value.empty()) spelling += fmt::format(" <{}>", option.value);
+  return spelling;
+}
+
+std::string parameters_of(const admin::Command& command) {
+  std::string text;
+  for (const std::string& parameter : admin::words_of(command.parameters)) {
+    const std::string name = parameter.substr(0, parameter.find_first_of("?*"));
+    text += name == parameter
+                ? fmt::format(" <{}>", name)
+                : fmt::format(" [<{}>{}]", name, parameter.ends_with('*') ? "..." : "");
+  }
+  return text;
+}
+
+std::string general_help(std::string_view program) {
   std::string text = fmt::format("Usage: {} [options] <command> [arguments]\n", program);
   admin::Topic topic = admin::Topic::internal;
   for (const admin::Command& command : admin::commands()) {
     if (command.topic == admin::Topic::internal) continue;
     if (std::exchange(topic, command.topic) != command.topic) {
-      text += fmt::format("\n{}:\n", topics[static_cast<std::size_t>(topic)]);
+      text += fmt::format("\n{}:\n", title_of(topic));
     }
     text += fmt::format("  {:<28} {}\n", command.name, command.help);
   }
@@ -64,13 +83,8 @@ std::string general_help(std::string_view program) {
 }
 
 std::string command_help(std::string_view program, const admin::Command& command) {
-  std::string text = fmt::format("Usage: {} {} [options]", program, command.name);
-  for (const std::string& parameter : admin::words_of(command.parameters)) {
-    const std::string name = parameter.substr(0, parameter.find_first_of("?*"));
-    text += name == parameter
-                ? fmt::format(" <{}>", name)
-                : fmt::format(" [<{}>{}]", name, parameter.ends_with('*') ? "..." : "");
-  }
+  std::string text =
+      fmt::format("Usage: {} {} [options]", program, command.name) + parameters_of(command);
   text += fmt::format("\n\n{}.\n", command.help);
   if (admin::lists(command.parameters, "password?")) {
     text += "A password that is left out is read from standard input.\n";

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/contains.h"
 #include "config/text.h"
 
 namespace warren::cli {
@@ -63,8 +64,7 @@ Refusal dashed_password() {
 
 Result<SortedWords, Refusal> sort_words(const Words& words) {
   SortedWords sorted;
-  const bool lists_plugins = std::count(words.begin(), words.end(), "list") > 0 &&
-                             std::count(words.begin(), words.end(), "delete_queue") == 0;
+  const bool lists_plugins = contains(words, "list") && !contains(words, "delete_queue");
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") {
       sorted.positional.insert(sorted.positional.end(), word + 1, words.end());
@@ -164,11 +164,11 @@ Verdict choose_columns(const admin::Command& command, Words& columns) {
   const Words known = admin::words_of(fmt::format("{} {}", command.columns, command.more_columns));
   const std::string typed = config::joined(std::exchange(columns, {}), ",");
   for (const std::string_view name : config::split(typed, ',')) {
-    if (std::count(known.begin(), known.end(), name) == 0) {
+    if (!contains(known, name)) {
       return misuse(fmt::format("{} has no column '{}' in this version{}", command.name, name,
                                 config::suggestion(name, known)));
     }
-    if (std::count(columns.begin(), columns.end(), name) == 0) columns.emplace_back(name);
+    if (!contains(columns, name)) columns.emplace_back(name);
   }
   if (columns.empty()) columns = admin::words_of(command.columns);
   return {};

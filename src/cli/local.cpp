@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "admin/client.h"
+#include "base/contains.h"
 #include "cli/children.h"
 #include "config/cookie.h"
 #include "config/files.h"
@@ -236,7 +237,7 @@ class LocalCluster {
 }  // namespace
 
 int run_local(const std::vector<std::string>& words) {
-  if (std::count(words.begin(), words.end(), "--help") > 0) {
+  if (contains(words, "--help")) {
     fmt::print("{}", local_usage);
     return EXIT_SUCCESS;
   }

@@ -10,11 +10,11 @@
 #include <thread>
 
 #include "admin/import.h"
+#include "admin/passwords.h"
 #include "cli/plugins.h"
 #include "config/files.h"
 #include "config/text.h"
 #include "definitions/password.h"
-#include "runtime/entropy.h"
 #include "runtime/sockets.h"
 #include "session/options.h"
 
@@ -204,8 +204,7 @@ std::optional<Answer> run_procedure(const config::Environment& environment,
     case Op::version:
       return value_answer(session::rabbitmq_version);
     case Op::hash_password:
-      return value_answer(to_base64(definitions::hash_password(
-          request["password"], static_cast<std::uint32_t>(runtime::secure_random_number()))));
+      return value_answer(to_base64(admin::hash_new_password(request["password"])));
     case Op::enable_plugins:
     case Op::disable_plugins:
     case Op::list_plugins:

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <vector>
 
+#include "base/contains.h"
 #include "config/files.h"
 #include "config/text.h"
 
@@ -41,7 +42,7 @@ std::vector<std::string> group_folders(const std::string& root, std::string_view
     const auto controllers = split(names, ',');
     std::string mount = root + "/sys/fs/cgroup";
     if (!names.empty()) {
-      if (std::count(controllers.begin(), controllers.end(), controller) == 0) continue;
+      if (!contains(controllers, controller)) continue;
       mount.append("/").append(controller);
     }
     for (std::string group(line.substr(second + 1));; group.resize(group.rfind('/'))) {

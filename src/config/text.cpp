@@ -11,6 +11,8 @@
 #include <system_error>
 #include <utility>
 
+#include "base/parse_integer.h"
+
 namespace warren::config {
 namespace {
 
@@ -69,13 +71,11 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 }
 
 Result<std::uint64_t> parse_number(std::string_view text, std::uint64_t least, std::uint64_t most) {
-  std::uint64_t number = 0;
-  const char* const end = text.data() + text.size();
-  const auto read = std::from_chars(text.data(), end, number);
-  if (read.ec != std::errc{} || read.ptr != end || number < least || number > most) {
+  const auto number = parse_integer<std::uint64_t>(text);
+  if (!number || *number < least || *number > most) {
     return Error{fmt::format("'{}' is not a whole number from {} to {}", text, least, most)};
   }
-  return number;
+  return *number;
 }
 
 Result<std::uint16_t> parse_port(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/contains.h"
 #include "controller/timing.h"
 #include "raft/timing.h"
 
@@ -172,7 +173,7 @@ Replica Contacts::running(NodeId node) const {
 
 bool Contacts::hears(NodeId listener, NodeId speaker) const {
   const std::vector<NodeId>& heard = heartbeat_of(listener).hears;
-  return std::find(heard.begin(), heard.end(), speaker) != heard.end();
+  return contains(heard, speaker);
 }
 
 }  // namespace warren::controller

@@ -8,14 +8,15 @@
 #include "controller/contacts.h"
 #include "controller/generation.h"
 #include "controller/identity.h"
+#include "controller/journal_writer.h"
 #include "controller/member_log.h"
+#include "controller/members.h"
 #include "controller/overseer.h"
 #include "controller/requests.h"
 #include "controller/shard_feed.h"
 #include "controller/timing.h"
 #include "controller/votes.h"
 #include "io/postbox.h"
-#include "io/trouble.h"
 #include "raft/journal.h"
 #include "raft/node.h"
 #include "raft/timing.h"
@@ -32,15 +33,15 @@ class RunningController final : public Controller {
   RunningController(const io::Environment& environment, Options options, raft::Journal journal,
                     Boot boot)
       : clock_(environment.clock),
-        worker_(environment.log_worker),
         on_disk_failed_(std::move(options.on_disk_failed)),
         on_notice_(std::move(options.on_notice)),
         random_(~environment.seed),
         cluster_(boot.identity.cluster),
         self_{boot.identity.id, boot.identity.incarnation},
         postbox_({self_.node, control_shard}, environment.network),
-        journal_(std::move(journal)),
         raft_(self_.node, std::move(boot.stored), environment.seed, now()),
+        writer_(environment, std::move(journal), raft_,
+                [this](const Error& error) { fail(error); }),
         members_(std::move(boot.members)),
         logged_generation_(boot.generation),
         boot_index_(raft_.log().last().index),
@@ -155,11 +156,11 @@ class RunningController final : public Controller {
     changes_.tick(is_current ? &state_ : nullptr, contacts_, requests_, time);
     pass_on_requests(time);
     for (raft::Outgoing& out : raft_.take_messages()) send(out.to, std::move(out.message));
-    start_write(time);
+    writer_.start_write(time);
     postbox_.flush();
     finish_leaving(time);
     return next_turn_at_ =
-               std::min({raft_.deadline(), contacts_.deadline(), write_retry_.wake_at(time)});
+               std::min({raft_.deadline(), contacts_.deadline(), writer_.wake_at(time)});
   }
 
  private:
@@ -191,9 +192,7 @@ class RunningController final : public Controller {
   // Only a node that has the generation's beginning on disk can make up for what others discard.
   void notify(NodeId outdated) {
     if (logged_generation_ != generation()) return;
-    const bool is_member =
-        std::any_of(members_.begin(), members_.end(),
-                    [outdated](const Member& one) { return one.id == outdated; });
+    const bool is_member = member_with_id(members_, outdated) != nullptr;
     send(outdated, Notice{generation(), !is_member, members_});
   }
 
@@ -331,29 +330,6 @@ class RunningController final : public Controller {
     }
   }
 
-  void start_write(Instant time) {
-    if (is_writing_ || !write_retry_.is_due(time)) return;
-    if (!write_) write_ = raft_.take_write();
-    if (!write_) return;
-    is_writing_ = true;
-    const auto outcome = std::make_shared<Status>();
-    worker_.submit([this, outcome] { *outcome = journal_.write(*write_); },
-                   [this, outcome] { finish_write(*outcome); });
-  }
-
-  void finish_write(const Status& outcome) {
-    is_writing_ = false;
-    if (outcome) {
-      write_.reset();
-      write_retry_.succeed();
-      raft_.on_written(now());
-    } else if (io::is_shortage(outcome.error())) {
-      write_retry_.fail(outcome.error(), now());
-    } else {
-      fail(outcome.error());
-    }
-  }
-
   // Without a majority nothing can be handed over, so there is nothing to wait for. But a node that
   // is being led may not have heard of the latest voters yet.
   void finish_leaving(Instant time) {
@@ -379,18 +355,14 @@ class RunningController final : public Controller {
   }
 
   io::Clock& clock_;
-  io::Worker& worker_;
   std::function<void(const Error&)> on_disk_failed_;
   std::function<void(const Notice&)> on_notice_;
   Random random_;
   const ClusterId cluster_;
   const Replica self_;
   io::Postbox postbox_;
-  raft::Journal journal_;             // Only the worker touches it.
-  std::optional<raft::Write> write_;  // The worker's, while `is_writing_`.
-  bool is_writing_ = false;
-  io::Retry write_retry_;
   raft::Node raft_;
+  JournalWriter writer_;
   State state_;
   std::vector<Member> members_;
   std::uint32_t

@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "base/codec.h"
+#include "base/contains.h"
 #include "base/random.h"
 #include "controller/generation.h"
+#include "controller/members.h"
 #include "controller/state.h"
 #include "io/trouble.h"
 #include "raft/records.h"
@@ -21,17 +23,13 @@ constexpr raft::FileFormat identity_format{.magic = "WRN-NODE", .version = 1};
 // The file is never appended to. This lets it grow on a full disk.
 constexpr std::uint64_t identity_room_bytes = 1 << 10;
 
-bool lists(const std::vector<std::string>& names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 Result<std::optional<Identity>> read_identity(io::FileSystem& files) {
   const std::string path = fmt::format("{}/{}", controller_folder, identity_file);
   WARREN_TRY(files.make_folder(controller_folder));
   const auto names = files.list(controller_folder);
   WARREN_TRY(names);
-  if (!lists(*names, identity_file)) {
-    if (!lists(*names, raft::Journal::file_name)) return std::nullopt;
+  if (!contains(*names, identity_file)) {
+    if (!contains(*names, raft::Journal::file_name)) return std::nullopt;
     return Error{fmt::format("{} is missing from a data folder that has been used", path)};
   }
   const auto contents = io::read_file(files, path);
@@ -150,10 +148,8 @@ bool Controller::is_blank(io::FileSystem& files) {
 
 Status Controller::accept_invitation(io::FileSystem& files, const Invitation& invitation) {
   const std::vector<Member>& members = invitation.members;
-  const auto invited = std::find_if(members.begin(), members.end(), [&](const Member& member) {
-    return member.id == invitation.id;
-  });
-  if (invited == members.end()) return Error{"the invitation does not list the invited node"};
+  const Member* invited = member_with_id(members, invitation.id);
+  if (invited == nullptr) return Error{"the invitation does not list the invited node"};
   const auto owner = read_identity(files);
   WARREN_TRY(owner);
   if (*owner) {

@@ -1,17 +1,10 @@
 #include "controller/member_log.h"
 
-#include <algorithm>
-
 #include "base/log.h"
+#include "controller/members.h"
 
 namespace warren::controller {
 namespace {
-
-const Member* same_member_in(const std::vector<Member>& members, const Member& wanted) {
-  const auto found = std::find_if(members.begin(), members.end(),
-                                  [&wanted](const Member& one) { return one.id == wanted.id; });
-  return found == members.end() ? nullptr : &*found;
-}
 
 void log_member_change(const Member& before, const Member& after) {
   if (after.presence == Presence::up) {
@@ -30,12 +23,12 @@ void log_member_change(const Member& before, const Member& after) {
 
 void log_member_changes(const std::vector<Member>& before, const std::vector<Member>& after) {
   for (const Member& member : before) {
-    if (same_member_in(after, member) == nullptr) {
+    if (member_with_id(after, member.id) == nullptr) {
       log::info("node {} has left the cluster", member.name);
     }
   }
   for (const Member& member : after) {
-    if (const Member* known = same_member_in(before, member)) {
+    if (const Member* known = member_with_id(before, member.id)) {
       log_member_change(*known, member);
     } else {
       log::info("node {} has joined the cluster", member.name);

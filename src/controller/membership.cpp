@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/contains.h"
 #include "base/overloaded.h"
 #include "controller/state.h"
 
@@ -59,7 +60,7 @@ std::optional<NodeId> subject_of(const Change& change) {
 }
 
 bool State::has_forgotten(NodeId node) const {
-  return std::count(contents_.forgotten.begin(), contents_.forgotten.end(), node) > 0;
+  return contains(contents_.forgotten, node);
 }
 
 bool State::reflects(const Change& change) const {

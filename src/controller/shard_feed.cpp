@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/contains.h"
 #include "controller/timing.h"
 
 namespace warren::controller {
@@ -50,7 +51,7 @@ void ShardFeed::give_up_lease() {
 }
 
 bool ShardFeed::awaits_answers() const {
-  return std::find(owes_answer_.begin(), owes_answer_.end(), true) != owes_answer_.end();
+  return contains(owes_answer_, true);
 }
 
 void ShardFeed::probe(Instant now) {

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "base/codec.h"
+#include "base/contains.h"
+#include "controller/members.h"
 
 namespace warren::controller {
 namespace {
@@ -58,15 +60,11 @@ Status State::apply(const raft::Entry& entry) {
 }
 
 const Member* State::member(NodeId node) const {
-  const auto found = std::find_if(members().begin(), members().end(),
-                                  [node](const Member& known) { return known.id == node; });
-  return found != members().end() ? &*found : nullptr;
+  return member_with_id(members(), node);
 }
 
 const Member* State::member_named(std::string_view name) const {
-  const auto found = std::find_if(members().begin(), members().end(),
-                                  [name](const Member& known) { return known.name == name; });
-  return found != members().end() ? &*found : nullptr;
+  return member_with_name(members(), name);
 }
 
 Member* State::edit_member(NodeId node) {
@@ -74,7 +72,7 @@ Member* State::edit_member(NodeId node) {
 }
 
 bool State::has_departed(Replica replica) const {
-  return std::find(departed().begin(), departed().end(), replica) != departed().end();
+  return contains(departed(), replica);
 }
 
 std::uint64_t State::version_of(LogId log) const {

@@ -6,6 +6,7 @@
 
 #include "definitions/equivalence.h"
 #include "definitions/queue_settings.h"
+#include "definitions/setting_keys.h"
 #include "definitions/value_rule.h"
 #include "routing/matcher.h"
 
@@ -13,21 +14,9 @@ namespace warren::definitions {
 
 namespace {
 
-// Which queues compare an argument when they are declared again.
-enum class Compared : std::uint8_t { always, on_quorum };
-
-struct QueueArgument {
-  std::string_view name;
-  ValueRule rule;
-  // RabbitMQ's words for a value that is too large or not among the choices; {} stands for it.
-  std::string_view complaint;
-  Scope scope = Scope::any;
-  Compared compared = Compared::always;
-};
-
 constexpr auto ttl_max = static_cast<std::int64_t>(duration_ms_max);
 
-constexpr auto queue_arguments = std::to_array<QueueArgument>({
+constexpr auto queue_argument_table = std::to_array<QueueArgument>({
     {"x-expires", rule::between(1, ttl_max), "{{value_too_large,{}}}"},
     {"x-message-ttl", rule::between(0, ttl_max), "{{value_too_large,{}}}"},
     {"x-dead-letter-exchange", rule::name, "name_too_long"},
@@ -97,7 +86,7 @@ Verdict check_queue_arguments(const QueueRecord& queue) {
                             "Warren does not support streams; use 'classic' or 'quorum'");
   }
   WARREN_TRY(check_names_exchange(arguments, "x-dead-letter-exchange", describe(queue)));
-  for (const QueueArgument& argument : queue_arguments) {
+  for (const QueueArgument& argument : queue_argument_table) {
     const auto value = arguments.find(argument.name);
     if (!value) continue;
     if (argument.scope == Scope::quorum && queue.type != QueueType::quorum) {
@@ -138,8 +127,7 @@ Verdict check_hash_source(const amqp::Table& arguments) {
 Verdict check_headers_binding(const amqp::Table& arguments) {
   // Matching costs each of a binding's conditions times those that the message meets.
   constexpr std::size_t arguments_max = 256;
-  std::size_t count = 0;
-  for ([[maybe_unused]] const amqp::FieldView& field : arguments.view()) ++count;
+  const std::size_t count = arguments.size();
   if (count > arguments_max) {
     return precondition_failed(
         fmt::format("a binding to a headers exchange has {} arguments, and the most is {}", count,
@@ -167,6 +155,10 @@ Verdict check_hash_weight(std::string_view key) {
 }
 
 }  // namespace
+
+std::span<const QueueArgument> queue_arguments() {
+  return queue_argument_table;
+}
 
 Verdict check_length(std::string_view what, std::string_view name) {
   if (name.size() <= name_bytes_max) return {};
@@ -200,7 +192,7 @@ Verdict check_same_queue(const QueueRecord& received, const QueueRecord& current
   const Equivalence same(ResourceKind::queue, current.vhost, current.name);
   WARREN_TRY(same.flag("durable", received.durable, current.durable));
   WARREN_TRY(same.flag("auto_delete", received.auto_delete, current.auto_delete));
-  for (const QueueArgument& argument : queue_arguments) {
+  for (const QueueArgument& argument : queue_argument_table) {
     if (argument.compared == Compared::on_quorum && current.type != QueueType::quorum) continue;
     if (argument.name == "x-queue-type" && says_classic(received) && says_classic(current))
       continue;

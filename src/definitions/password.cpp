@@ -4,8 +4,8 @@
 #include <openssl/evp.h>
 
 #include <array>
-#include <vector>
 
+#include "base/base64.h"
 #include "definitions/spelling.h"
 
 namespace warren::definitions {
@@ -55,23 +55,15 @@ bool password_matches(const PasswordHash& hash, std::string_view password) {
 }
 
 std::string to_base64(const PasswordHash& hash) {
-  const std::vector<unsigned char> bytes(hash.bytes.begin(), hash.bytes.end());
-  std::vector<unsigned char> text((bytes.size() + 2) / 3 * 4 + 1);
-  const int length = EVP_EncodeBlock(text.data(), bytes.data(), static_cast<int>(bytes.size()));
-  return {text.begin(), text.begin() + length};
+  return base64_of(hash.bytes);
 }
 
 std::optional<PasswordHash> from_base64(std::string_view text, HashAlgorithm algorithm) {
   if (text.empty()) return PasswordHash{algorithm, ""};
   const std::size_t hash_bytes = salt_bytes + EVP_MD_get_size(digest_of(algorithm));
-  if (text.size() != (hash_bytes + 2) / 3 * 4) return std::nullopt;
-  const std::vector<unsigned char> letters(text.begin(), text.end());
-  std::vector<unsigned char> bytes(letters.size());
-  if (EVP_DecodeBlock(bytes.data(), letters.data(), static_cast<int>(letters.size())) < 0) {
-    return std::nullopt;
-  }
-  bytes.resize(hash_bytes);
-  return PasswordHash{algorithm, {bytes.begin(), bytes.end()}};
+  std::optional<std::string> bytes = bytes_of_base64(text);
+  if (!bytes || bytes->size() != hash_bytes) return std::nullopt;
+  return PasswordHash{algorithm, std::move(*bytes)};
 }
 
 std::string_view name_of(HashAlgorithm algorithm) {

@@ -7,24 +7,17 @@
 #include <set>
 #include <tuple>
 
+#include "definitions/setting_keys.h"
 #include "definitions/value_rule.h"
 
 namespace warren::definitions {
 
 namespace {
 
-struct PolicyKey {
-  std::string_view name;
-  ValueRule rule;
-  std::string_view meaning;  // Completes "... is not a valid ".
-  Scope scope = Scope::any;
-  bool for_operators = false;
-};
-
 constexpr ValueRule promotion = rule::one_of("when-synced always");
 constexpr ValueRule master_locator = rule::one_of("client-local min-masters random");
 
-constexpr auto policy_keys = std::to_array<PolicyKey>({
+constexpr auto policy_key_table = std::to_array<PolicyKey>({
     {"alternate-exchange", rule::name, "alternate exchange name"},
     {"consumer-timeout", rule::count, "consumer timeout"},
     {"dead-letter-exchange", rule::name, "dead letter exchange name"},
@@ -59,9 +52,9 @@ constexpr auto policy_keys = std::to_array<PolicyKey>({
 });
 
 const PolicyKey* find_policy_key(std::string_view name) {
-  const auto* found = std::find_if(policy_keys.begin(), policy_keys.end(),
+  const auto* found = std::find_if(policy_key_table.begin(), policy_key_table.end(),
                                    [&](const PolicyKey& key) { return key.name == name; });
-  return found == policy_keys.end() ? nullptr : found;
+  return found == policy_key_table.end() ? nullptr : found;
 }
 
 // Quoted if it is text, so that "2" is told from 2.
@@ -137,6 +130,10 @@ bool suits(const PolicyRecord& policy, Scope own) {
 }
 
 }  // namespace
+
+std::span<const PolicyKey> policy_keys() {
+  return policy_key_table;
+}
 
 Status validate_policy(const PolicyRecord& policy) {
   if (policy.name.empty()) return Error{"a policy needs a name"};

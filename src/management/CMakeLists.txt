@@ -1,1 +1,1 @@
-warren_layer(management USES admin publishing shard LINKS warren_console OpenSSL::Crypto)
+warren_layer(management USES admin publishing shard LINKS warren_console Boost::url)

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "admin/fields.h"
+#include "base/base64.h"
+#include "base/contains.h"
 #include "config/text.h"
 #include "definitions/access.h"
-#include "management/encodings.h"
 #include "management/handlers.h"
 #include "management/logins.h"
 
@@ -41,7 +42,7 @@ Checked<void> check_role(const Roles& is, Who who) {
   }
   if (who == Who::monitoring && !is.monitoring) return not_authorised("Not monitor user");
   if (who == Who::policymaker && !is.policymaker) {
-    return not_authorised("User not authorised to access object");
+    return not_own_object();
   }
   return {};
 }
@@ -60,7 +61,7 @@ Checked<User> identify(const Call& call, const Route& route) {
   const definitions::UserRecord* record = authenticated_user(call, route);
   if (record == nullptr) return not_authorised("Login failed");
   const std::vector<std::string>& local = call.host.settings().sessions.loopback_users;
-  if (!call.request.ends.loopback && std::count(local.begin(), local.end(), record->name) != 0) {
+  if (!call.request.ends.loopback && contains(local, record->name)) {
     return not_authorised("User can only log in via localhost");
   }
   User user = user_of(call.catalog(), *record);

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "base/contains.h"
+
 namespace warren::management {
 namespace {
 
 bool allows_origin(const config::WebSettings& web, std::string_view origin) {
-  return std::count(web.cors_origins.begin(), web.cors_origins.end(), origin) != 0;
+  return contains(web.cors_origins, origin);
 }
 
 bool is_cross_origin(const io::HttpRequest& request) {

@@ -30,12 +30,6 @@ void Call::answer_list(json::array rows) {
   });
 }
 
-void Call::answer_window(json::array rows, const Listing::Window& window) {
-  host.off_shard([self = shared_from_this(), window, shown = std::move(rows)]() mutable {
-    self->answer(json_response(json::serialize(self->listing.wrap(std::move(shown), window))));
-  });
-}
-
 void Call::refuse(const Problem& problem) {
   answer(response_of(problem));
 }

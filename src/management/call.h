@@ -38,7 +38,6 @@ class Call : public std::enable_shared_from_this<Call> {
   void answer(io::HttpResponse response);
   void answer_json(json::value document, std::uint16_t status = 200);  // Honours `columns`.
   void answer_list(json::array rows);                                  // Honours all of `listing`.
-  void answer_window(json::array rows, const Listing::Window& window);
   void refuse(const Problem& problem);
 
   Host& host;

@@ -30,10 +30,6 @@ void refuse_as_missing(Call& call, const Survey& said) {
   call.refuse(unavailable("no answer in time from " + config::joined(said.silent_nodes(), ", ")));
 }
 
-Problem not_own_client() {
-  return not_authorised("User not authorised to access object");
-}
-
 void add_consumer_rows(json::array& rows, const ConnectionReport& client,
                        const ChannelReport& channel, const NodeNames& names) {
   for (const session::ConsumerReport& consumer : channel.consumers) {
@@ -51,14 +47,14 @@ void list_connections(Call& call, const Clients& clients, const Survey& said) {
 
 void show_connection(Call& call, const Clients& clients, const Survey& said) {
   if (clients.empty()) return refuse_as_missing(call, said);
-  if (!call.user.watches(clients.front().user)) return call.refuse(not_own_client());
+  if (!call.user.watches(clients.front().user)) return call.refuse(not_own_object());
   answer_object(call, connection_row(clients.front(), said), {});
 }
 
 void list_channels(Call& call, const Clients& clients, const Survey& said) {
   if (call.find("name")) {
     if (clients.empty()) return refuse_as_missing(call, said);
-    if (!call.user.watches(clients.front().user)) return call.refuse(not_own_client());
+    if (!call.user.watches(clients.front().user)) return call.refuse(not_own_object());
   }
   json::array rows;
   for (const ConnectionReport& client : clients) {
@@ -73,7 +69,7 @@ void show_channel(Call& call, const Clients& clients, const Survey& said) {
   for (const ConnectionReport& client : clients) {
     for (const ChannelReport& channel : client.channels) {
       if (admin::channel_name(client, channel) != call["channel"]) continue;
-      if (!call.user.watches(client.user)) return call.refuse(not_own_client());
+      if (!call.user.watches(client.user)) return call.refuse(not_own_object());
       json::object row = channel_row(client, channel, said);
       add_consumer_rows(row["consumer_details"].emplace_array(), client, channel, said.names);
       return answer_object(call, std::move(row), {});

@@ -89,7 +89,7 @@ void delete_connection(const CallPointer& call) {
     for (const session::ConnectionReport& client : findings.connections) {
       if (client.name != (*call)["name"]) continue;
       if (!may_close_connections_of(*call, client.user)) {
-        return call->refuse(not_authorised("User not authorised to access object"));
+        return call->refuse(not_own_object());
       }
       return close_connections(
           call, {.op = admin::Op::close_connection,
@@ -103,7 +103,7 @@ void delete_connection(const CallPointer& call) {
 void delete_user_connections(const CallPointer& call) {
   const std::string user = (*call)["user"];
   if (!may_close_connections_of(*call, user)) {
-    return call->refuse(not_authorised("User not authorised to access object"));
+    return call->refuse(not_own_object());
   }
   if (call->catalog().user(user) == nullptr) return call->answer({.status = no_content});
   close_connections(

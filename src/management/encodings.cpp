@@ -1,7 +1,6 @@
 #include "management/encodings.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <boost/locale/utf.hpp>
 #include <cctype>
@@ -22,17 +21,6 @@ std::size_t utf8_prefix_bytes(std::string_view bytes) {
   return bytes.size();
 }
 
-// Runs one of OpenSSL's two block codecs. Empty if it fails.
-std::optional<std::string> recoded(decltype(EVP_EncodeBlock)* codec, std::string_view input) {
-  std::string output(input.size() / 3 * 4 + 5, '\0');
-  const int size =
-      codec(reinterpret_cast<unsigned char*>(output.data()),
-            reinterpret_cast<const unsigned char*>(input.data()), static_cast<int>(input.size()));
-  if (size < 0) return std::nullopt;
-  output.resize(size);
-  return output;
-}
-
 }  // namespace
 
 bool is_utf8(std::string_view bytes) {
@@ -49,23 +37,6 @@ std::string as_utf8(std::string bytes) {
     text += "\xEF\xBF\xBD";
     rest.remove_prefix(good + 1);
   }
-}
-
-std::string base64_of(std::string_view bytes) {
-  return recoded(EVP_EncodeBlock, bytes).value_or("");
-}
-
-std::optional<std::string> bytes_of_base64(std::string_view text) {
-  std::string letters(text);
-  std::erase_if(letters, [](unsigned char letter) { return std::isspace(letter) != 0; });
-  // OpenSSL takes '=' for a zero wherever it stands, and drops a '-' at the end.
-  const std::string_view padding =
-      std::string_view(letters).substr(std::min(letters.find_first_of("=-"), letters.size()));
-  if (!std::string_view("==").starts_with(padding)) return std::nullopt;
-  auto bytes = recoded(EVP_DecodeBlock, letters);
-  if (!bytes || bytes->size() != letters.size() / 4 * 3) return std::nullopt;
-  bytes->resize(bytes->size() - padding.size());
-  return bytes;
 }
 
 Result<std::string_view> uploaded_file(std::string_view content_type, std::string_view body) {

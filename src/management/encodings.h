@@ -12,10 +12,6 @@ bool is_utf8(std::string_view bytes);
 // Each byte that is not part of a character becomes U+FFFD.
 std::string as_utf8(std::string bytes);
 
-std::string base64_of(std::string_view bytes);
-// Skips white space.
-std::optional<std::string> bytes_of_base64(std::string_view text);
-
 // The part named "file" of a multipart/form-data body.
 Result<std::string_view> uploaded_file(std::string_view content_type, std::string_view body);
 

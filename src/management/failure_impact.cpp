@@ -3,6 +3,7 @@
 #include <map>
 
 #include "admin/safety.h"
+#include "base/contains.h"
 #include "management/console_routes.h"
 #include "management/queue_walk.h"
 #include "replication/placement_rules.h"
@@ -43,7 +44,7 @@ class FailureImpact final : public QueueVisitor {
         std::count_if(voters.begin(), voters.end(), [&](NodeId one) { return view_.is_up(one); }));
     for (const replication::Member& member : view_.members()) {
       const bool is_up = view_.is_up(member.id);
-      const bool is_voter = std::count(voters.begin(), voters.end(), member.id) > 0;
+      const bool is_voter = contains(voters, member.id);
       nodes_.push_back({.member = member,
                         .is_up = is_up,
                         .is_voter = is_voter,
@@ -65,7 +66,7 @@ class FailureImpact final : public QueueVisitor {
     if (running_.size() < least) return note(stopped_, record);
 
     for (NodeImpact& node : nodes_) {
-      const bool holds = std::count(running_.begin(), running_.end(), node.member.id) > 0;
+      const bool holds = contains(running_, node.member.id);
       const bool leads = holds && placement.primary.node == node.member.id;
       if (holds) ++(leads ? node.primary_count : node.mirror_count);
       if (holds && running_.size() == least) {

@@ -123,11 +123,9 @@ void check_serving(const CallPointer& call) {
 
 void check_node(const CallPointer& call) {
   const replication::ClusterView& view = call->broker().view;
-  for (const controller::Member& member : view.members()) {
-    if (member.name != (*call)["node"]) continue;
-    return view.is_up(member.id) ? pass_check(*call) : fail_check(*call, "nodedown");
-  }
-  call->refuse(not_found());
+  const controller::Member* member = view.member_named((*call)["node"]);
+  if (member == nullptr) return call->refuse(not_found());
+  return view.is_up(member->id) ? pass_check(*call) : fail_check(*call, "nodedown");
 }
 
 void check_mirror_sync_critical(const CallPointer& call) {

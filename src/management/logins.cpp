@@ -1,6 +1,6 @@
 #include "management/logins.h"
 
-#include "management/encodings.h"
+#include "base/base64.h"
 #include "runtime/entropy.h"
 
 namespace warren::management {

@@ -6,6 +6,7 @@
 
 #include "admin/fields.h"
 #include "amqp/properties.h"
+#include "base/base64.h"
 #include "management/encodings.h"
 #include "publishing/firehose.h"
 #include "publishing/stored_properties.h"

@@ -24,6 +24,10 @@ inline Problem bad_request(std::string reason) {
 inline Problem not_authorised(std::string reason) {
   return {401, "not_authorised", std::move(reason)};
 }
+inline Problem not_own_object() {
+  return not_authorised("User not authorised to access object");
+}
+
 // Tools read this as "it is gone". If the answer is only unknown for now, use `unavailable`.
 inline Problem not_found() {
   return {404, "Object Not Found", "Not Found"};

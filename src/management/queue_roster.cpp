@@ -42,8 +42,8 @@ KnownKey known_key_for(std::string_view sort) {
        [](const Queue& queue, const ClusterView&) {
          return text_key(queue.settings.operator_policy);
        }},
-      {"state",
-       [](const Queue& queue, const ClusterView& view) { return text_key(state_of(queue, view)); }},
+      {"state", [](const Queue& queue,
+                   const ClusterView& view) { return text_key(admin::state_of(queue, view)); }},
       {"node",
        [](const Queue& queue, const ClusterView& view) {
          const auto& placement = view.placement(queue.record.id, queue.record.first_placement);
@@ -51,9 +51,8 @@ KnownKey known_key_for(std::string_view sort) {
        }},
       {"in_sync_copies",
        [](const Queue& queue, const ClusterView& view) {
-         const auto& copies = view.placement(queue.record.id, queue.record.first_placement).in_sync;
-         return number_key(static_cast<double>(std::count_if(
-             copies.begin(), copies.end(), [&view](auto copy) { return view.is_running(copy); })));
+         const auto& placement = view.placement(queue.record.id, queue.record.first_placement);
+         return number_key(static_cast<double>(replication::running_copies(placement, view)));
        }},
   };
   for (const auto& [name, key] : columns) {

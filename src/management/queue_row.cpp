@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/contains.h"
+
 namespace warren::management {
 namespace {
 
@@ -9,14 +11,10 @@ json::value name_or_null(const std::string& name) {
   return name.empty() ? json::value() : json::value(name);
 }
 
-bool is_among(const std::vector<std::string>& nodes, const std::string& node) {
-  return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
-}
-
 // A copy that the primary knows nothing of is taken to lack everything.
 json::object replica_row(const QueueFacts& queue, const std::string& node) {
   const admin::Whereabouts& where = queue.where;
-  const bool in_sync = is_among(where.primary, node) || is_among(where.mirrors_in_sync, node);
+  const bool in_sync = where.is_in_sync_on(node);
   const std::uint64_t messages = queue.report ? queue.report->figures.messages() : 0;
   const auto known = queue.missing.find(node);
   std::uint64_t missing = 0;
@@ -27,7 +25,7 @@ json::object replica_row(const QueueFacts& queue, const std::string& node) {
   }
   return {{"node", node},
           {"role", node == queue.node ? "primary" : "mirror"},
-          {"running", is_among(where.online, node)},
+          {"running", contains(where.online, node)},
           {"in_sync", in_sync},
           {"missing_messages", missing},
           {"progress", progress}};
@@ -46,7 +44,7 @@ void add_copies(json::object& row, const QueueFacts& queue) {
   row["in_sync_copies"] = where.in_sync_copies();
   row["wanted_copies"] = where.wanted_copies;
   json::array replicas;
-  if (is_among(where.members, queue.node)) replicas.emplace_back(replica_row(queue, queue.node));
+  if (contains(where.members, queue.node)) replicas.emplace_back(replica_row(queue, queue.node));
   for (const std::string& node : where.members) {
     if (node != queue.node) replicas.emplace_back(replica_row(queue, node));
   }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "admin/pids.h"
+#include "base/contains.h"
 #include "replication/placement_rules.h"
 
 namespace warren::management {
@@ -22,7 +23,7 @@ QueueFacts facts_of(const definitions::Queue& queue, const admin::Broker& broker
               catalog.policy(record.vhost, settings.operator_policy, true)),
           .is_mirrored = settings.mirroring.mode != definitions::MirrorMode::none,
           .node = admin::node_name(primary, broker.view),
-          .state = state_of(queue, broker.view),
+          .state = admin::state_of(queue, broker.view),
           .where = admin::whereabouts_of(queue, broker.view)};
 }
 
@@ -75,7 +76,7 @@ class TourInProgress : public std::enable_shared_from_this<TourInProgress> {
         for (const auto& [node, count] : queue.report->missing)
           queue.missing[said.names[node]] = count;
       } else if (tour_.asks_primaries && !queue.where.primary.empty()) {
-        const bool is_silent = std::count(silent.begin(), silent.end(), queue.node) > 0;
+        const bool is_silent = contains(silent, queue.node);
         queue.state = is_silent ? "unresponsive" : "failing_over";
       }
       tour_.visit(queue);
@@ -93,21 +94,6 @@ class TourInProgress : public std::enable_shared_from_this<TourInProgress> {
 };
 
 }  // namespace
-
-std::string_view state_of(const definitions::Queue& queue, const replication::ClusterView& view) {
-  const definitions::QueueRecord& record = queue.record;
-  const controller::Placement& placement = view.placement(record.id, record.first_placement);
-  if (!replication::is_led(placement, view)) {
-    return replication::is_down(is_durable(record), placement, view) ? "down" : "failing_over";
-  }
-  if (record.type != definitions::QueueType::quorum) return "running";
-  const auto running = static_cast<std::size_t>(
-      std::count_if(placement.in_sync.begin(), placement.in_sync.end(),
-                    [&view](controller::Replica copy) { return view.is_running(copy); }));
-  const std::size_t needed =
-      replication::least_in_sync(replication::terms_of(record, queue.settings), view);
-  return running < needed ? "minority" : "running";
-}
 
 void start_tour(const CallPointer& call, QueueTour tour) {
   std::make_shared<TourInProgress>(call, std::move(tour))->go_on();

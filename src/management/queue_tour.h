@@ -27,9 +27,6 @@ struct QueueFacts {
   std::map<std::string, std::uint64_t> missing;  // The report's, by the nodes' names.
 };
 
-// As far as the view tells: running, minority, failing_over or down.
-std::string_view state_of(const definitions::Queue& queue, const replication::ClusterView& view);
-
 // Gathers the facts of any number of queues, a slice at a time: neither a shard nor the HTTP thread
 // is held for long, and only one slice is in memory. Queues that are deleted meanwhile are left
 // out.

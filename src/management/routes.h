@@ -29,6 +29,7 @@ struct Route {
   Who who;
   // Runs on the first shard, while that serves: its definitions are current.
   void (*handle)(const std::shared_ptr<Call>& call);
+  std::string_view note;    // For the manual, in Markdown.
   bool takes_file = false;  // The body is left as it came, and not read as JSON.
 };
 

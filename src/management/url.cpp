@@ -1,10 +1,9 @@
 #include "management/url.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cctype>
-#include <charconv>
+#include <boost/url/encode.hpp>
+#include <boost/url/pct_string_view.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "config/text.h"
 
@@ -12,20 +11,9 @@ namespace warren::management {
 namespace {
 
 Result<std::string> percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%') {
-      const std::string_view digits = text.substr(at + 1, 2);
-      const char* const end = digits.data() + digits.size();
-      if (digits.size() != 2 || std::from_chars(digits.data(), end, byte, 16).ptr != end) {
-        return Error{"a '%' in the URL is not followed by two hexadecimal digits"};
-      }
-      at += 2;
-    }
-    decoded += static_cast<char>(byte);
-  }
-  return decoded;
+  const auto escaped = boost::urls::make_pct_string_view(text);
+  if (!escaped) return Error{"a '%' in the URL is not followed by two hexadecimal digits"};
+  return escaped->decode();
 }
 
 Status read_query(std::string text, Words& into) {
@@ -44,6 +32,8 @@ Status read_query(std::string text, Words& into) {
 
 }  // namespace
 
+// Split here, since Boost.URL's parser refuses characters that browsers leave as they are, such as
+// the | and ^ of a pattern.
 Result<Target> parse_target(std::string_view text) {
   if (!text.starts_with('/')) return Error{"the path must start with '/'"};
   Target target;
@@ -62,16 +52,7 @@ Result<Target> parse_target(std::string_view text) {
 }
 
 std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (std::isalnum(byte) != 0 || std::string_view("-._~").find(letter) != std::string::npos) {
-      encoded += letter;
-    } else {
-      encoded += fmt::format("%{:02X}", byte);
-    }
-  }
-  return encoded;
+  return boost::urls::encode(text, boost::urls::unreserved_chars);
 }
 
 std::optional<std::string> find_word(const Words& words, std::string_view name) {

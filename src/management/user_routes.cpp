@@ -2,9 +2,9 @@
 
 #include "admin/fields.h"
 #include "admin/parameters.h"
+#include "admin/passwords.h"
 #include "management/changes.h"
 #include "management/handlers.h"
-#include "runtime/entropy.h"
 
 namespace warren::management {
 namespace {
@@ -68,9 +68,7 @@ void post_bulk_delete(const CallPointer& call) {
 }
 
 void get_password_hash(const CallPointer& call) {
-  const auto salt = static_cast<std::uint32_t>(runtime::secure_random_number());
-  call->answer_json(
-      json::object{{"ok", to_base64(definitions::hash_password((*call)["password"], salt))}});
+  call->answer_json(json::object{{"ok", to_base64(admin::hash_new_password((*call)["password"]))}});
 }
 
 }  // namespace warren::management

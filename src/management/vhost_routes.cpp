@@ -58,12 +58,10 @@ void delete_vhost(const CallPointer& call) {
 // A virtual host is no process here: it runs wherever the node does.
 void post_vhost_start(const CallPointer& call) {
   const replication::ClusterView& view = call->broker().view;
-  for (const controller::Member& member : view.members()) {
-    if (member.name != (*call)["node"]) continue;
-    if (!view.is_up(member.id)) return call->refuse(unavailable("that node is not running"));
-    return call->answer({.status = no_content});
-  }
-  call->refuse(not_found());
+  const controller::Member* member = view.member_named((*call)["node"]);
+  if (member == nullptr) return call->refuse(not_found());
+  if (!view.is_up(member->id)) return call->refuse(unavailable("that node is not running"));
+  call->answer({.status = no_content});
 }
 
 }  // namespace warren::management

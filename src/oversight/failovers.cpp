@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "controller/members.h"
 #include "replication/placement_rules.h"
 
 namespace warren::oversight {
@@ -14,12 +15,6 @@ using controller::Presence;
 
 // What happens within this time of each other belongs together.
 constexpr WallMillis related_ms_max = 5000;
-
-const Member* member_in(const controller::ViewUpdate& update, NodeId node) {
-  const auto found = std::find_if(update.members.begin(), update.members.end(),
-                                  [node](const Member& one) { return one.id == node; });
-  return found == update.members.end() ? nullptr : &*found;
-}
 
 // In the same boot, and without having been marked down between.
 bool is_still_up(const Member& before, const Member* after) {
@@ -41,14 +36,15 @@ void Failovers::on_view(const controller::ViewUpdate& update, const definitions:
   note_losses(update, now);
   // What a node learns on its return happened at some other time.
   const Member* self = view_.member(self_.node);
-  if (self == nullptr || !is_still_up(*self, member_in(update, self_.node))) return;
+  if (self == nullptr || !is_still_up(*self, member_with_id(update.members, self_.node))) return;
 
   for (const auto& [id, after] : update.placed) {
     const definitions::Queue* queue = catalog.queue(id);
     if (queue == nullptr || queue->record.type == definitions::QueueType::delayed) continue;
     const Placement& before = view_.placement(id, queue->record.first_placement);
     if (after.epoch <= before.epoch) continue;
-    const Cause cause = cause_of(*queue, before, after, member_in(update, before.primary.node));
+    const Cause cause =
+        cause_of(*queue, before, after, member_with_id(update.members, before.primary.node));
     Failover& event = event_for(names_[before.primary.node], cause, loss_of(before.primary), now);
     event.ended_at = std::max(now, event.began_at);
     event.to_nodes.insert(names_[after.primary.node]);
@@ -60,7 +56,7 @@ void Failovers::on_view(const controller::ViewUpdate& update, const definitions:
 void Failovers::note_losses(const controller::ViewUpdate& update, WallMillis now) {
   for (const Member& member : update.members) names_.try_emplace(member.id, member.name);
   for (const Member& before : view_.members()) {
-    const Member* after = member_in(update, before.id);
+    const Member* after = member_with_id(update.members, before.id);
     if (after != nullptr && after->presence == Presence::up) {
       if (loss_of({after->id, after->incarnation}) != nullptr) losses_.erase(after->id);
       if (after->incarnation == before.incarnation) continue;

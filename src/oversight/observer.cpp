@@ -172,9 +172,7 @@ void Observer::weigh(const Respond& respond) {
 void Observer::add_queue(Workload& workload, const queue::Queue& queue) const {
   const replication::Primary& primary = queue.primary();
   const queue::Figures figures = queue.figures();
-  const auto& listed = primary.placement().in_sync;
-  const auto in_sync = static_cast<std::size_t>(std::count_if(
-      listed.begin(), listed.end(), [this](auto copy) { return around_.view.is_running(copy); }));
+  const std::size_t in_sync = replication::running_copies(primary.placement(), around_.view);
   const std::size_t wanted = replication::wanted_copies(queue.settings().mirroring, around_.view);
   ++workload.queues;
   workload.figures += figures;

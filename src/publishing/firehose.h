@@ -29,7 +29,7 @@ struct Witness {
 };
 
 // Copies messages to amq.rabbitmq.trace. Callers use it while their vhost `is_traced`. It never
-// slows a client: while 64 MiB of copies are uncommitted, it makes no more.
+// slows a client: while over `open_bytes_max` of copies are uncommitted, it makes no more.
 class Firehose {
  public:
   Firehose(queue::Gateway& gateway, std::string node_name, std::uint64_t open_bytes_max);

@@ -6,12 +6,12 @@
 
 #include "definitions/catalog.h"
 #include "definitions/errors.h"
+#include "definitions/queue_settings.h"
 
 namespace warren::publishing {
 namespace {
 
 Result<std::uint64_t, amqp::Error> parse_expiration(std::string_view text) {
-  constexpr std::uint64_t ten_years_ms = 315'360'000'000;
   const auto invalid = [text](std::string_view why) {
     return definitions::precondition_failed(fmt::format("invalid expiration '{}': {}", text, why));
   };
@@ -24,7 +24,8 @@ Result<std::uint64_t, amqp::Error> parse_expiration(std::string_view text) {
     return invalid(fmt::format("{{leftover_string,\"{}\"}}", std::string_view(end, digits.end())));
   }
   if (negative && ttl_ms != 0) return invalid(fmt::format("{{value_negative,{}}}", text));
-  if (ttl_ms > ten_years_ms) return invalid(fmt::format("{{value_too_large,{}}}", digits));
+  if (ttl_ms > definitions::duration_ms_max)
+    return invalid(fmt::format("{{value_too_large,{}}}", digits));
   return ttl_ms;
 }
 

@@ -8,8 +8,6 @@ namespace {
 // The gateway that asked for a deletion carries it out; this is in case it dies first.
 constexpr Duration asker_deletes_within = 1s;
 constexpr Duration deletion_retry_interval = 10s;
-// Longer would overflow the clock.
-constexpr std::uint64_t century_ms = 3'155'760'000'000;
 
 }  // namespace
 
@@ -42,9 +40,7 @@ bool Lifetime::take_reprieve(Instant now) {
 Instant Lifetime::review(Instant now, bool is_unused, std::optional<std::uint64_t> expires_ms) {
   if (!is_doomed_) {
     if (!is_unused) return never;
-    const Instant expiry =
-        expires_ms ? last_used_ + std::chrono::milliseconds(std::min(*expires_ms, century_ms))
-                   : never;
+    const Instant expiry = expires_ms ? last_used_ + std::chrono::milliseconds(*expires_ms) : never;
     const Instant end = std::max(std::min(abandoned_at_, expiry), spared_until_);
     if (now < end) return end;
     is_doomed_ = true;

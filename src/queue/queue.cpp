@@ -12,8 +12,6 @@ constexpr Duration seal_after = 1s;
 // Consumers take strict turns, except through a long backlog, where that would only cost time.
 constexpr std::uint64_t strict_turns_count_max = 1024;
 constexpr std::uint64_t long_turn_messages = 32;
-// A get has no credit to bound its answer. One message may overshoot this.
-constexpr std::uint64_t get_bytes_max = 64 << 10;
 
 std::function<void()> waker(QueueContext& context, QueueId queue) {
   return [&context, queue] { context.schedule.touch(queue); };
@@ -323,74 +321,6 @@ void Queue::dispatch() {
     turn.attachment->replies.emplace_back(Delivered{turn.consumer, std::move(delivery)});
   }
   next_due_ = contents_.enforce(now);
-}
-
-Answer Queue::counts() const {
-  return {.ready = contents_.backlog().count(),
-          .unacked = unacked_count(),
-          .consumers = consumers_.count(),
-          .uncopied = primary_.uncopied()};
-}
-
-// False if the answer has to wait.
-bool Queue::answer(const Waiter& waiter, Ask ask) {
-  Attachment* asker = attachment_for(waiter.address, waiter.token);
-  if (asker == nullptr) return true;
-  Answered answered{ask.sequence, counts(), lifetime_.is_doomed()};
-  Answer& answer = answered.answer;
-  const Question question = ask.question;
-  const bool if_both = question == Question::remove_if_unused_and_empty;
-
-  if (lifetime_.is_doomed()) {
-    answer = {.outcome = Outcome::deleted};
-  } else if (question == Question::touch) {
-    lifetime_.on_used(context_.clock.now());
-  } else if (question == Question::get) {
-    lifetime_.on_used(context_.clock.now());
-    if (answer.ready > 0) {
-      if (contents_.backlog().head() == nullptr || !may_hand_out()) return false;
-      answer.delivery = contents_.backlog().take(ask.count_max, get_bytes_max);
-      asker->held.add(answer.delivery->run.ids());
-      answer.ready -= answer.delivery->run.batch.count;
-      tally().on_handed_out(*answer.delivery, metering::way_out(/*is_get=*/true, ask.no_ack));
-    } else {
-      tally().on_get_empty();
-    }
-  } else if (question == Question::weigh) {
-    answer.memory_bytes = figures().memory_bytes;
-  } else if (question == Question::measure) {
-    measuring_.push_back({waiter, all_held()});
-    return true;
-  } else if (question == Question::purge) {
-    answer.ready = contents_.purge();
-    draft_.needs_sync = true;
-    append_at_ = Instant::min();
-    waiters_.push({draft_index(), waiter.address, waiter.token, Reply{answered}});
-    return true;
-  } else if ((if_both || question == Question::remove_if_empty) && answer.ready > 0) {
-    answer.outcome = Outcome::not_empty;
-  } else if ((if_both || question == Question::remove_if_unused) && answer.consumers > 0) {
-    answer.outcome = Outcome::in_use;
-  } else if (is_removal(question)) {
-    answered.is_doomed = true;
-    lifetime_.on_deletion_asked(context_.clock.now());
-  }
-  asker->replies.emplace_back(std::move(answered));
-  return true;
-}
-
-void Queue::go_on_measuring() {
-  std::erase_if(measuring_, [this](Measuring& one) {
-    one.held = one.held.intersection(primary_.log().live());
-    if (!measure_bodies(primary_.log(), one.held, one.held_bytes) || !contents_.backlog().measure())
-      return false;
-    Answer answer = counts();
-    answer.ready_body_bytes = contents_.backlog().body_bytes();
-    answer.unacked_body_bytes = one.held_bytes;
-    answer.memory_bytes = figures().memory_bytes;
-    reply(one.asker, Answered{std::get<Ask>(one.asker.work).sequence, answer});
-    return true;
-  });
 }
 
 void Queue::on_consumers_left(Duration grace) {

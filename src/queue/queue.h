@@ -111,13 +111,17 @@ class Queue {
   Instant review_seal();
   bool may_hand_out();
   void dispatch();
-  bool answer(const Waiter& waiter, Ask ask);
-  Answer counts() const;
-  void go_on_measuring();
 
   void on_consumers_left(Duration grace);
   Instant review_lifetime();
   void send_replies();
+
+  // answers.cpp
+  bool answer(const Waiter& waiter, Ask ask);
+  Answer counts() const;
+  bool get(Attachment& asker, Ask ask, Answer& answer);
+  void purge(const Waiter& waiter, Answered answered);
+  void go_on_measuring();
 
   // figures.cpp
   Tally& tally();

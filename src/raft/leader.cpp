@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/contains.h"
 #include "raft/timing.h"
 
 namespace warren::raft {
@@ -18,9 +19,8 @@ void Leader::set_followers(const std::vector<NodeId>& learners, Instant now) {
   std::vector<NodeId> wanted = log_.voters().nodes;
   wanted.insert(wanted.end(), learners.begin(), learners.end());
   std::erase(wanted, self_);
-  std::erase_if(followers_, [&wanted](const auto& known) {
-    return std::find(wanted.begin(), wanted.end(), known.first) == wanted.end();
-  });
+  std::erase_if(followers_,
+                [&wanted](const auto& known) { return !contains(wanted, known.first); });
   for (const NodeId node : wanted) {
     followers_.try_emplace(node, Follower{.sent = log_.last().index - 1, .heard_at = now});
   }

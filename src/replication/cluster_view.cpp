@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "controller/members.h"
+
 namespace warren::replication {
 
 bool ClusterView::apply(const controller::ViewUpdate& update, Instant now) {
@@ -32,9 +34,11 @@ void ClusterView::prune(const std::function<bool(LogId)>& is_known) {
 }
 
 const Member* ClusterView::member(NodeId node) const {
-  const auto found = std::find_if(members_.begin(), members_.end(),
-                                  [node](const Member& one) { return one.id == node; });
-  return found == members_.end() ? nullptr : &*found;
+  return controller::member_with_id(members_, node);
+}
+
+const Member* ClusterView::member_named(std::string_view name) const {
+  return controller::member_with_name(members_, name);
 }
 
 const Placement& ClusterView::placement(LogId log, const Placement& first) const {

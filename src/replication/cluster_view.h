@@ -32,6 +32,7 @@ class ClusterView {
   std::uint64_t index() const { return index_; }
   const std::vector<Member>& members() const { return members_; }
   const Member* member(NodeId node) const;
+  const Member* member_named(std::string_view name) const;
   const std::map<LogId, Placement>& placements() const { return placements_; }
   // The controller's placement if it has one, else the one from the log's definition.
   const Placement& placement(LogId log, const Placement& first) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/contains.h"
 #include "base/random.h"
 
 namespace warren::replication {
@@ -22,7 +23,7 @@ std::vector<NodeId> eligible_nodes(const Mirroring& mirroring, const ClusterView
   for (const Member& member : view.members()) {
     if (member.type == controller::NodeType::witness) continue;
     all.push_back(member.id);
-    if (std::count(mirroring.nodes.begin(), mirroring.nodes.end(), member.name) > 0) {
+    if (contains(mirroring.nodes, member.name)) {
       named.push_back(member.id);
     }
   }
@@ -76,7 +77,12 @@ bool is_in_sync(const Placement& placement, NodeId node) {
 }
 
 bool is_in_sync(const Placement& placement, Replica replica) {
-  return std::count(placement.in_sync.begin(), placement.in_sync.end(), replica) > 0;
+  return contains(placement.in_sync, replica);
+}
+
+std::size_t running_copies(const Placement& placement, const ClusterView& view) {
+  return std::count_if(placement.in_sync.begin(), placement.in_sync.end(),
+                       [&view](Replica one) { return view.is_running(one); });
 }
 
 bool is_led(const Placement& placement, const ClusterView& view) {
@@ -181,7 +187,7 @@ Placement takeover(LogId log, const LogTerms& terms, const Placement& placement,
     if (one.node == self.node) continue;
     if (view.is_running(one) || must_stay(log, one, view)) {
       next.in_sync.push_back(one);
-    } else if (restarted && std::count(peers.begin(), peers.end(), one.node) > 0) {
+    } else if (restarted && contains(peers, one.node)) {
       // It has lost no more than the new primary has.
       next.in_sync.push_back({one.node, view.member(one.node)->incarnation});
     }
@@ -195,7 +201,7 @@ void prefer_another(Placement& next, LogId log, const Placement& current, const 
   const auto other = std::find_if(next.in_sync.begin(), next.in_sync.end(), [&](Replica one) {
     const auto& holders = view.definition_holders();
     return one != next.primary && view.is_running(one) &&
-           (log != definitions_log || std::count(holders.begin(), holders.end(), one.node) > 0);
+           (log != definitions_log || contains(holders, one.node));
   });
   if (other != next.in_sync.end()) next.primary = *other;
 }

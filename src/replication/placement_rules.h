@@ -23,6 +23,8 @@ LogTerms terms_of(const definitions::QueueRecord& queue,
 bool is_in_sync(const Placement& placement, NodeId node);
 // In that very boot, so it has its transient messages too.
 bool is_in_sync(const Placement& placement, Replica replica);
+// How many of its in-sync copies are running.
+std::size_t running_copies(const Placement& placement, const ClusterView& view);
 // Its primary is running and still in the in-sync set.
 bool is_led(const Placement& placement, const ClusterView& view);
 // Nothing that may lead it is running, or merely suspected.

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "base/contains.h"
+
 namespace warren::replication {
 namespace {
 
 constexpr Duration review_interval = 250ms;
 constexpr Duration shun_duration = 10s;
-
-bool includes(const std::vector<NodeId>& nodes, NodeId node) {
-  return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
-}
 
 }  // namespace
 
@@ -105,7 +103,7 @@ void Primary::reopen(NodeId node) {
 
 void Primary::on_reopen(NodeId from, Token token) {
   if (feed_for(from, token) == nullptr) reopen(from);
-  if (!is_listed(from) && !includes(wanted(), from))
+  if (!is_listed(from) && !contains(wanted(), from))
     context_.send(from, id(), {}, Release{epoch()});
 }
 
@@ -179,7 +177,7 @@ void Primary::review_feeds(const std::vector<NodeId>& wanted) {
     const NodeId node = entry.first;
     if (!view.is_running(entry.second.backup())) return true;
     if (is_listed(node)) return false;
-    if (!includes(wanted, node)) {
+    if (!contains(wanted, node)) {
       context_.send(node, id(), {}, Release{epoch()});
       return true;
     }
@@ -190,7 +188,7 @@ void Primary::review_feeds(const std::vector<NodeId>& wanted) {
   for (const Member& member : view.members()) {
     if (member.id == context_.self.node || member.presence != Presence::up) continue;
     if (is_listed(member.id) ||
-        (includes(wanted, member.id) && !shunned_until_.contains(member.id))) {
+        (contains(wanted, member.id) && !shunned_until_.contains(member.id))) {
       feeds_.try_emplace(member.id, context_, id(), log_, epoch(),
                          Replica{member.id, member.incarnation}, goes_second(member.id));
     }
@@ -215,7 +213,7 @@ std::optional<Placement> Primary::next_placement(const std::vector<NodeId>& want
   const bool is_complete = std::all_of(wanted.begin(), wanted.end(), [&](NodeId node) {
     return is_in_sync(next, node) || !view.is_up(node);
   });
-  const auto is_wanted = [&](Replica one) { return includes(wanted, one.node); };
+  const auto is_wanted = [&](Replica one) { return contains(wanted, one.node); };
   const bool drops_unwanted =
       is_complete && std::any_of(next.in_sync.begin(), next.in_sync.end(), is_wanted);
   if (drops_unwanted) {
@@ -228,7 +226,7 @@ std::optional<Placement> Primary::next_placement(const std::vector<NodeId>& want
     next.epoch = epoch_after(epoch(), view);
   }
   complete(next, placement_, least_in_sync(facts_.terms, view));
-  std::erase_if(next.stale, [&](NodeId node) { return !includes(wanted, node); });
+  std::erase_if(next.stale, [&](NodeId node) { return !contains(wanted, node); });
   if (next.epoch == epoch() && next.in_sync == placement_.in_sync) return std::nullopt;
   return next;
 }
@@ -245,7 +243,7 @@ std::optional<Replica> Primary::successor_among(const std::vector<Replica>& in_s
   };
   std::vector<Replica> fit;
   for (const Replica& one : in_sync) {
-    if (one == context_.self || !view.is_running(one) || !includes(wanted, one.node) ||
+    if (one == context_.self || !view.is_running(one) || !contains(wanted, one.node) ||
         !is_fit(one.node))
       continue;
     if (one.node == wished) return one;

@@ -9,10 +9,7 @@ namespace warren::replication {
 namespace {
 
 constexpr Duration ask_interval = 250ms;
-// Taking over a log costs the cluster tens of microseconds, so this leaves most of a core free.
-constexpr std::size_t sweep_step_logs = 64;
-constexpr Duration sweep_interval = 4ms;
-constexpr Duration mark_poll_interval = 20ms;
+
 constexpr Duration spare_copy_interval = 10s;
 
 }  // namespace
@@ -92,26 +89,14 @@ void Replicator::on_view(const controller::ViewUpdate& update, bool members_chan
   }
 }
 
-// A change of members concerns every log. They act on it a few at a time, so that those with
-// clients waiting are not held up by thousands of idle ones. Only progress depends on this: a new
-// placement takes effect at once.
 void Replicator::begin_sweep() {
   for (auto& [log, tracked] : logs_) {
     if (is_urgent(tracked)) {
       take_part(tracked);
     } else if (!std::exchange(tracked.awaits_sweep, true)) {
-      unswept_.push(log);
+      sweep_.add(log);
     }
     tracked.is_hurried = false;
-  }
-}
-
-void Replicator::sweep() {
-  if (unswept_.empty() || context_.clock.now() < sweep_at_) return;
-  sweep_at_ = context_.clock.now() + sweep_interval;
-  for (std::size_t count = 0; count < sweep_step_logs && !unswept_.empty(); ++count) {
-    Tracked* tracked = find(unswept_.pop());
-    if (tracked != nullptr && tracked->awaits_sweep) take_part(*tracked);
   }
 }
 
@@ -167,15 +152,15 @@ void Replicator::stop_leading(Tracked& tracked) {
   tracked.primary.reset();
 }
 
-std::optional<Placement> Replicator::wish_of(Tracked& tracked) {
+// The placement that this node should ask for, when it does not lead: without itself, or with
+// itself as the primary.
+std::optional<Placement> Replicator::wish_of(const Tracked& tracked) const {
   const Placement& placement = placement_of(tracked);
   const Replica self = context_.self;
   const ClusterView& view = context_.view;
-  if (tracked.primary || !view.is_running(self)) return {};
 
   const LogFacts& facts = tracked.facts;
   const bool in_sync = is_in_sync(placement, self.node);
-  if (in_sync) log_of(tracked);
   if (should_leave(tracked)) {
     if (facts.id == definitions_log && awaits_fencing()) return {};
     Placement without{placement.version + 1, placement.epoch, placement.primary, placement.in_sync};
@@ -189,14 +174,22 @@ std::optional<Placement> Replicator::wish_of(Tracked& tracked) {
     return {};
   Placement next = takeover(facts.id, facts.terms, placement, self, view);
   if (context_.store.has_doubtful_tail()) prefer_another(next, facts.id, placement, view);
-  // The controller lists a copy that an operator has forced into the set without an incarnation.
-  const bool was_forced = is_in_sync(placement, Replica{self.node});
-  if ((in_sync && !was_forced) || facts.id == definitions_log) return next;
-  if (std::exchange(tracked.claimed_while_stale, next.epoch) != next.epoch) {
-    tracked.marked_at =
-        log_of(tracked).apply({.marked = {{outdated_mark, "1"}}, .needs_sync = true});
-  }
   return next;
+}
+
+// Once the claim of a stale copy is granted, only a mark in that copy says that it was stale.
+void Replicator::mark_if_stale(Tracked& tracked, Epoch claimed) {
+  const Placement& placement = placement_of(tracked);
+  const NodeId self = context_.self.node;
+  // The controller lists a copy that an operator has forced into the set without an incarnation.
+  const bool is_stale = !is_in_sync(placement, self) || is_in_sync(placement, Replica{self});
+  if (!is_stale || claimed == placement.epoch || tracked.facts.id == definitions_log) return;
+  if (std::exchange(tracked.claimed_while_stale, claimed) == claimed) return;
+  const storage::Ticket ticket =
+      log_of(tracked).apply({.marked = {{outdated_mark, "1"}}, .needs_sync = true});
+  if (ticket <= context_.store.reached()) return;
+  tracked.marked_at = ticket;
+  context_.awaited.emplace(ticket, tracked.facts.id);
 }
 
 void Replicator::ask_to_reopen(Tracked& tracked) {
@@ -214,18 +207,21 @@ void Replicator::report_copy(Tracked& tracked) {
 // Returns when to ask again.
 Instant Replicator::ask_for_changes(Tracked& tracked) {
   const Instant now = context_.clock.now();
-  if (std::optional<Placement> wish = wish_of(tracked)) {
-    // Once the claim is granted, only that mark says that this copy was stale.
-    if (context_.store.reached() < tracked.marked_at) return now + mark_poll_interval;
-    context_.proposals.placements.emplace_back(tracked.facts.id, std::move(*wish));
-    return now + ask_interval;
+  const Placement& placement = placement_of(tracked);
+  const bool in_sync = is_in_sync(placement, context_.self.node);
+  if (!tracked.primary && context_.view.is_running(context_.self)) {
+    // A store that has lost the whole log finds that out only when it is asked for it.
+    if (in_sync) log_of(tracked);
+    if (std::optional<Placement> wish = wish_of(tracked)) {
+      mark_if_stale(tracked, wish->epoch);
+      if (tracked.marked_at) return never;
+      context_.proposals.placements.emplace_back(tracked.facts.id, std::move(*wish));
+      return now + ask_interval;
+    }
   }
   // Only the primary knows whether a copy outside the in-sync set is still wanted, and its Release
   // may be lost.
-  const Placement& placement = placement_of(tracked);
-  if (tracked.log == nullptr || is_in_sync(placement, context_.self.node) ||
-      !is_led(placement, context_.view))
-    return never;
+  if (tracked.log == nullptr || in_sync || !is_led(placement, context_.view)) return never;
   report_copy(tracked);
   return now + spare_copy_interval;
 }
@@ -360,17 +356,23 @@ void Replicator::run(Tracked& tracked) {
     if (before != std::pair(primary.committed(), primary.is_handing_over()))
       tracked.leader->on_log_advanced(log);
   }
+  if (tracked.marked_at && *tracked.marked_at <= context_.store.reached()) {
+    tracked.marked_at.reset();
+    tracked.ask_at = Instant::min();
+  }
   if (context_.clock.now() >= tracked.ask_at) tracked.ask_at = ask_for_changes(tracked);
   context_.schedule.wake_at(log, tracked.ask_at);
 }
 
 Instant Replicator::next() const {
-  return std::min(context_.schedule.next(context_.clock.now()),
-                  unswept_.empty() ? never : sweep_at_);
+  return std::min(context_.schedule.next(context_.clock.now()), sweep_.next());
 }
 
 bool Replicator::run() {
-  sweep();
+  for (const LogId log : sweep_.take_step(context_.clock.now())) {
+    Tracked* tracked = find(log);
+    if (tracked != nullptr && tracked->awaits_sweep) take_part(*tracked);
+  }
   const std::vector<LogId>& due = context_.schedule.take_due(context_.clock.now());
   for (const LogId log : due) {
     if (Tracked* tracked = find(log)) run(*tracked);

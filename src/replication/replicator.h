@@ -7,6 +7,7 @@
 #include "replication/backup.h"
 #include "replication/memory_log.h"
 #include "replication/primary.h"
+#include "replication/sweep.h"
 
 namespace warren::replication {
 
@@ -67,10 +68,10 @@ class Replicator {
     std::unique_ptr<Backup> backup;
     Epoch led{};  // The last epoch in which this node was appointed.
     Epoch claimed_while_stale{};
-    storage::Ticket marked_at{};  // Reached when its `outdated_mark` is on disk.
-    Instant ask_at = never;       // When to repeat a request to the controller or the primary.
-    bool awaits_sweep = false;    // The members have changed, and it has not acted on that yet.
-    bool is_hurried = false;      // It skips the next sweep's line.
+    std::optional<storage::Ticket> marked_at;  // While its `outdated_mark` is on its way to disk.
+    Instant ask_at = never;     // When to repeat a request to the controller or the primary.
+    bool awaits_sweep = false;  // The members have changed, and it has not acted on that yet.
+    bool is_hurried = false;    // It skips the next sweep's line.
   };
 
   Tracked* find(LogId log);
@@ -80,12 +81,12 @@ class Replicator {
   // Its copy is damaged, and others are in sync.
   bool should_leave(const Tracked& tracked) const;
   void begin_sweep();
-  void sweep();
   static bool is_urgent(const Tracked& tracked);
   void take_part(Tracked& tracked);
   void start_leading(Tracked& tracked);
   static void stop_leading(Tracked& tracked);
-  std::optional<Placement> wish_of(Tracked& tracked);
+  std::optional<Placement> wish_of(const Tracked& tracked) const;
+  void mark_if_stale(Tracked& tracked, Epoch claimed);
   void ask_to_reopen(Tracked& tracked);
   void report_copy(Tracked& tracked);
   Instant ask_for_changes(Tracked& tracked);
@@ -99,8 +100,7 @@ class Replicator {
   MemoryLog definitions_in_memory_;
   std::set<LogId> recovered_;  // On disk since boot, and not tracked yet.
   std::map<LogId, Tracked> logs_;
-  Fifo<LogId> unswept_;
-  Instant sweep_at_{};
+  Sweep sweep_;
 };
 
 }  // namespace warren::replication

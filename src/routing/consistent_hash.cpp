@@ -1,9 +1,9 @@
 #include <bit>
-#include <charconv>
 #include <set>
 #include <string>
 #include <tuple>
 
+#include "base/parse_integer.h"
 #include "base/random.h"
 #include "routing/matcher.h"
 
@@ -127,11 +127,7 @@ class ConsistentHashMatcher final : public Matcher {
 
 std::optional<std::int32_t> hash_weight(std::string_view binding_key) {
   if (binding_key.starts_with('+')) binding_key.remove_prefix(1);
-  std::int32_t weight = 0;
-  const char* end = binding_key.data() + binding_key.size();
-  const auto parsed = std::from_chars(binding_key.data(), end, weight);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
-  return weight;
+  return parse_integer<std::int32_t>(binding_key);
 }
 
 std::unique_ptr<Matcher> make_consistent_hash_matcher(amqp::TableView exchange_arguments) {

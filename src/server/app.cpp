@@ -6,8 +6,10 @@
 #include "admin/import.h"
 #include "admin/node_vitals.h"
 #include "admin/operations.h"
+#include "admin/passwords.h"
 #include "admin/peers.h"
 #include "admin/pids.h"
+#include "base/contains.h"
 #include "definitions/planner.h"
 #include "oversight/bulletins.h"
 #include "oversight/inquiries.h"
@@ -27,10 +29,9 @@ constexpr Duration sync_patience = 60s;
 
 Result<std::vector<definitions::Request>> first_definitions_of(const config::FirstUser& user) {
   using namespace definitions;
-  const auto salt = static_cast<std::uint32_t>(runtime::secure_random_number());
   std::vector<Request> requests{
       AddVhost{user.vhost},
-      AddUser{{user.name, hash_password(user.password, salt), user.tags}},
+      AddUser{{user.name, admin::hash_new_password(user.password), user.tags}},
       SetPermissions{{user.name, user.vhost, user.configure, user.write, user.read}},
   };
   Catalog trial;
@@ -222,7 +223,7 @@ Status App::disk_health() {
 Status App::refresh() {
   WARREN_TRY(disk_health());
   std::unique_lock lock(mutex_);
-  const bool admitting = std::count(admitting_.begin(), admitting_.end(), false) == 0;
+  const bool admitting = !contains(admitting_, false);
   const bool serving = std::equal(admitting_.begin(), admitting_.end(), drained_.begin(),
                                   [](bool admits, bool drained) { return admits || drained; });
   lock.unlock();

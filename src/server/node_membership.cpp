@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/contains.h"
 #include "base/log.h"
 #include "server/node.h"
 
@@ -69,8 +70,8 @@ admin::Consent Node::check_may_force() {
   const std::vector<std::string>& unheard = own.cluster.waiting_for;
   admin::Members peers = own.cluster.members;
   std::erase_if(peers, [&](const controller::Member& member) {
-    return member.id == app_->id() || (own.phase != admin::Phase::starting &&
-                                       std::count(unheard.begin(), unheard.end(), member.name) > 0);
+    return member.id == app_->id() ||
+           (own.phase != admin::Phase::starting && contains(unheard, member.name));
   });
   return admin::check_none_serves(environment_, peers);
 }

@@ -232,12 +232,11 @@ Verdict Deliveries::check_access() const {
 
 // Zero for none.
 Duration Deliveries::timeout_of(const Held& held) const {
-  constexpr std::uint64_t century_ms = std::uint64_t{36'500} * 24 * 3600 * 1000;
   const definitions::Queue* queue = channel_.hub().catalog().queue(held.queue);
   if (queue == nullptr || !queue->settings.consumer_timeout_ms) {
     return channel_.hub().options.consumer_timeout;
   }
-  return std::chrono::milliseconds(std::min(*queue->settings.consumer_timeout_ms, century_ms));
+  return std::chrono::milliseconds(*queue->settings.consumer_timeout_ms);
 }
 
 // A check walks every run, so checks are spaced out; and a policy may change, so they never stop.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "amqp/table.h"
+#include "base/contains.h"
 #include "definitions/access.h"
 #include "session/hub.h"
 
@@ -162,8 +163,7 @@ std::optional<Handshake::Refusal> Handshake::on(const amqp::ConnectionStartOk& m
 
 bool Handshake::offers(std::string_view mechanism) const {
   const std::vector<std::string>& allowed = hub_.options.mechanisms;
-  return std::count(allowed.begin(), allowed.end(), mechanism) != 0 &&
-         (mechanism != "EXTERNAL" || client_.ends.tls);
+  return contains(allowed, mechanism) && (mechanism != "EXTERNAL" || client_.ends.tls);
 }
 
 Result<std::string_view> Handshake::authenticate(std::string_view mechanism,
@@ -188,7 +188,7 @@ Status Handshake::log_in(std::string_view mechanism, std::string_view response) 
   const Result<std::string_view> user = authenticate(mechanism, response);
   WARREN_TRY(user);
   const std::vector<std::string>& local_users = hub_.options.loopback_users;
-  if (!client_.ends.loopback && std::count(local_users.begin(), local_users.end(), *user) != 0) {
+  if (!client_.ends.loopback && contains(local_users, *user)) {
     return Error{fmt::format("user '{}' can only connect via localhost", *user)};
   }
   client_.user = *user;

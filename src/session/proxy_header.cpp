@@ -3,10 +3,12 @@
 #include <arpa/inet.h>
 
 #include <array>
-#include <charconv>
 #include <cstring>
 #include <optional>
 #include <string>
+
+#include "amqp/wire.h"
+#include "base/parse_integer.h"
 
 namespace warren::session {
 namespace {
@@ -58,14 +60,6 @@ std::optional<std::string> take_address(std::string_view& line, bool is_ipv4) {
   return address;
 }
 
-std::optional<std::uint16_t> take_port(std::string_view& line) {
-  const std::string_view text = take_word(line);
-  std::uint16_t port = 0;
-  const auto read = std::from_chars(text.begin(), text.end(), port);
-  if (read.ec != std::errc{} || read.ptr != text.end()) return {};
-  return port;
-}
-
 // "PROXY TCP4 <peer> <local> <peer port> <local port>\r\n"
 Result<std::size_t> read_text_header(std::string_view input, io::Endpoints& ends) {
   const std::size_t end = input.substr(0, text_header_bytes_max).find("\r\n");
@@ -82,8 +76,8 @@ Result<std::size_t> read_text_header(std::string_view input, io::Endpoints& ends
   if (family != "TCP4" && family != "TCP6") return malformed_proxy_header();
   const auto peer = take_address(line, family == "TCP4");
   const auto local = take_address(line, family == "TCP4");
-  const auto peer_port = take_port(line);
-  const auto local_port = take_port(line);
+  const auto peer_port = parse_integer<std::uint16_t>(take_word(line));
+  const auto local_port = parse_integer<std::uint16_t>(take_word(line));
   if (!peer || !local || !peer_port || !local_port || !line.empty()) {
     return malformed_proxy_header();
   }
@@ -92,8 +86,7 @@ Result<std::size_t> read_text_header(std::string_view input, io::Endpoints& ends
 }
 
 std::uint16_t big_endian_at(std::string_view bytes, std::size_t offset) {
-  return static_cast<std::uint8_t>(bytes[offset]) << 8 |
-         static_cast<std::uint8_t>(bytes[offset + 1]);
+  return amqp::wire::load<std::uint16_t>(&bytes[offset]);
 }
 
 // The signature, a byte each for the command and the family, and the length of the rest: two

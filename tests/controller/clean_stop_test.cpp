@@ -19,6 +19,20 @@ bool await_stopped(Cluster& cluster, Machine first, Machine end) {
       promptly);
 }
 
+TEST(CleanStop, NodeThatHearsOnlyTheLeaderStaysUntilItIsFenced) {
+  Cluster cluster({.machines = 5});
+  cluster.form(5);
+  const Machine leaver = cluster.followers().front();
+  for (const Machine follower : cluster.followers()) {
+    if (follower != leaver) cluster.world().partition(leaver, follower);
+  }
+  cluster.world().run_for(1500ms);
+  ASSERT_TRUE(cluster.serves(leaver));
+  cluster.begin_stop(leaver);
+  ASSERT_TRUE(await_stopped(cluster, leaver, leaver + 1));
+  EXPECT_EQ(cluster.member(leaver).presence, Presence::fenced);
+}
+
 TEST(CleanStop, LeaderIsFencedAtOnceAndKeepsItsVote) {
   Cluster cluster({});
   cluster.form(3);

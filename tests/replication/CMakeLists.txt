@@ -1,0 +1,1 @@
+warren_tests(replication USES replication)
