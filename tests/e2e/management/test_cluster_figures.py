@@ -134,7 +134,7 @@ def test_failovers_are_listed_with_their_causes_and_no_counter_falls(cluster):
     move_to(c)
     c.kill()
     becomes(lambda: failovers(b)[0], ("node down", c.name, 2))
-    assert failovers(a) == failovers(b)
+    eventually(lambda: failovers(a) == failovers(b))
     assert ("clean stop", a.name, 2) in failovers(b)
     assert failovers(b)[-1] == ("policy", a.name, 2)
     event = Api(b).get("warren/failovers")[0]

@@ -121,7 +121,7 @@ def test_the_impact_of_a_nodes_death_is_what_its_death_then_does(cluster):
     doomed.kill()
     becomes(lambda: impact()[1], ["alone", "pair"])
     eventually(lambda: {"mirrored.there", "quorum", "stale"} <= set(cluster.placements()))
-    assert api.status("GET", "queues/%2F/transient") == 404
+    becomes(lambda: api.status("GET", "queues/%2F/transient"), 404)
     assert impact()[0][cluster[1].name]["breaks_majority"]
     assert "quorum" in fates_with(cluster[1])["no_quorum"]
     assert "mirrored.here" in fates_with(cluster[1])["no_majority"]

@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import re
 import signal
 import socket
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import pytest
 from harness import PATIENCE_SECONDS, Endpoint, Lab, Node, becomes, eventually
 
 NODES = [f"warren{port}@localhost" for port in (5672, 5673, 5674)]
+GETTING_STARTED = Path(__file__).resolve().parents[3] / "docs/getting-started.md"
 
 
 class Local:
@@ -30,6 +33,7 @@ class Local:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            start_new_session=True,
         ) as process:
             try:
                 yield process
@@ -73,7 +77,7 @@ def test_it_mirrors_every_queue_and_keeps_it_between_runs(local: Local) -> None:
 
         os.kill(ctl.json("-n", NODES[0], "status")["pid"], signal.SIGKILL)
         await_line(process, f"{NODES[0]} was killed")
-        assert ctl.table("-n", NODES[1], "list_queues") == [["orders", "1"]]
+        becomes(lambda: ctl.table("-n", NODES[1], "list_queues"), [["orders", "1"]])
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE_SECONDS) == 0
         assert local.answering() == []
@@ -86,6 +90,37 @@ def test_it_mirrors_every_queue_and_keeps_it_between_runs(local: Local) -> None:
         with local.connect(5674) as connection:
             assert connection.channel().basic_get("orders")[2] == b"kept"
     eventually(lambda: not local.answering())  # Although their parent was killed.
+
+
+def test_getting_started_works_as_written(local: Local, sbin: Path) -> None:
+    machine = local.machine
+    (machine.home / "build/release").mkdir(parents=True)
+    (machine.home / "build/release/sbin").symlink_to(sbin)
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", GETTING_STARTED.read_text(), re.M | re.S)
+    assert blocks[0] == ("sh", "scripts/run\n")
+    script = "".join(
+        code if language == "sh" else f"{sys.executable} <<'END'\n{code}END\n"
+        for language, code in blocks[1:]
+    )
+
+    with local.started() as process:
+        for port in (5672, 5673, 5674):
+            await_line(process, f"amqp://guest:guest@127.0.0.1:{port}")
+        await_line(process, "Ctrl-C")
+        done = subprocess.run(
+            [*machine.host.enter, "sh", "-ec", script],
+            env=machine.env,
+            cwd=machine.home,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        )
+        assert done.returncode == 0 and "one pizza" in done.stdout, done.stdout + done.stderr
+        assert local.answering() == NODES[1:]
+
+        os.killpg(process.pid, signal.SIGINT)  # As Ctrl-C does.
+        assert process.wait(PATIENCE_SECONDS) == 0
+        assert machine.host.run("ss", "--listening", "--tcp", "--no-header") == ""
 
 
 def test_it_says_which_port_is_taken(local: Local) -> None:
