@@ -10,6 +10,7 @@ include(cmake/layers.cmake)
 
 add_subdirectory(console)
 add_subdirectory(src)
+include(cmake/install.cmake)
 if(WARREN_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -59,6 +59,7 @@ class Node:
         self.config_file = home / "rabbitmq.conf"
         self.env = {**_environment(home), **env}
         self.ctl = Control([*host.enter, str(sbin / "rabbitmqctl")], self.env)
+        self.server_command = [*host.enter, str(sbin / "rabbitmq-server")]
         self.launcher: list[str] = []  # A command that runs the server in its own place.
         self.paused = False
         self._sbin = sbin
@@ -93,7 +94,7 @@ class Node:
         assert self._process is None, f"{self} was launched already"
         with open(self._console, "ab") as console:
             self._process = subprocess.Popen(
-                [*self.launcher, *self.host.enter, str(self._sbin / "rabbitmq-server"), *flags],
+                [*self.launcher, *self.server_command, *flags],
                 env=self.env,
                 cwd=self.home,
                 stdin=subprocess.DEVNULL,
