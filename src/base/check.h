@@ -10,4 +10,4 @@ namespace warren {
 #define WARREN_CHECK(condition)                      \
   (__builtin_expect(static_cast<bool>(condition), 1) \
        ? void()                                      \
-       : ::warren::invariant_broken(#condition, __FILE__, __LINE__))
+       : ::warren::invariant_broken(#condition, __FILE_NAME__, __LINE__))
