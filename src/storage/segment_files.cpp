@@ -42,24 +42,32 @@ Status SegmentWriter::write(const Frame& frame, std::uint64_t salt, WalPlace pla
   SegmentFile& target = file_of(place.segment);
   if (place.position == 0 && target.size > 2 * sizes_.segment_bytes)
     WARREN_TRY(resize(target, sizes_.segment_bytes));
-  if (buffer_.empty()) buffer_ = allocate_aligned(4 * sizes_.growth_bytes);
-  buffer_position_ = place.position;
-  buffered_bytes_ = 0;
+  start_buffer(place.position);
   WARREN_TRY(frame.lay_out(salt, place.segment,
                            [&](std::string_view bytes) { return put(target, bytes); }));
 
   // The first write to a block makes its sync write metadata too, so a small frame does that for
   // many to come.
-  const std::uint64_t end = place.position + frame.bytes_on_disk();
-  const std::uint64_t reserved_end = target.size - target.size % io::direct_alignment_bytes;
-  if (end > target.written_end && end < reserved_end &&
+  if (place.position + frame.bytes_on_disk() > target.written_end &&
       frame.bytes_on_disk() <= sizes_.growth_bytes) {
-    const std::size_t zero_bytes = std::min(sizes_.growth_bytes, reserved_end - end);
-    std::memset(buffer_.writable() + buffered_bytes_, 0, zero_bytes);
-    buffered_bytes_ += zero_bytes;
+    put_zeros(target);
   }
   WARREN_TRY(flush(target));
   return target.file->sync();
+}
+
+Result<bool> SegmentWriter::fill_some(WalPlace next, std::uint64_t oldest_segment) {
+  for (; next.segment < oldest_segment + segment_file_count; next = {next.segment + 1, 0}) {
+    SegmentFile& target = file_of(next.segment);
+    start_buffer(std::max(next.position, target.written_end));
+    if (buffer_position_ >= sizes_.segment_bytes) continue;
+    if (target.size < sizes_.segment_bytes) WARREN_TRY(resize(target, sizes_.segment_bytes));
+    put_zeros(target);
+    WARREN_TRY(flush(target));
+    WARREN_TRY(target.file->sync());
+    return true;
+  }
+  return false;
 }
 
 Status SegmentWriter::reserve(WalPlace next, std::uint64_t oldest_segment) {
@@ -86,6 +94,22 @@ Status SegmentWriter::resize(SegmentFile& target, std::uint64_t size) {
   target.size = size;
   target.written_end = std::min(target.written_end, size);
   return {};
+}
+
+void SegmentWriter::start_buffer(std::uint64_t position) {
+  if (buffer_.empty()) buffer_ = allocate_aligned(4 * sizes_.growth_bytes);
+  buffer_position_ = position;
+  buffered_bytes_ = 0;
+}
+
+// Only as far as the file's space is reserved.
+void SegmentWriter::put_zeros(const SegmentFile& target) {
+  const std::uint64_t start = buffer_position_ + buffered_bytes_;
+  const std::uint64_t reserved_end = target.size - target.size % io::direct_alignment_bytes;
+  if (start >= reserved_end) return;
+  const std::size_t zero_bytes = std::min(sizes_.growth_bytes, reserved_end - start);
+  std::memset(buffer_.writable() + buffered_bytes_, 0, zero_bytes);
+  buffered_bytes_ += zero_bytes;
 }
 
 Status SegmentWriter::put(SegmentFile& target, std::string_view bytes) {

@@ -32,6 +32,9 @@ class SegmentWriter {
   // Has the disk set aside about a segment's space from `next` on, for when it is full. In need,
   // it takes that from the files of the segments below `oldest_segment`.
   Status reserve(WalPlace next, std::uint64_t oldest_segment);
+  // Writes and syncs one piece of zeros where frames will go, from `next` on, for the first time in
+  // this boot. False if there is no such place left.
+  Result<bool> fill_some(WalPlace next, std::uint64_t oldest_segment);
   Status sync_all();
 
  private:
@@ -44,6 +47,8 @@ class SegmentWriter {
   explicit SegmentWriter(const Sizes& sizes) : sizes_(sizes) {}
   SegmentFile& file_of(std::uint64_t segment) { return files_[segment % segment_file_count]; }
   static Status resize(SegmentFile& target, std::uint64_t size);
+  void start_buffer(std::uint64_t position);
+  void put_zeros(const SegmentFile& target);
   Status put(SegmentFile& target, std::string_view bytes);
   Status flush(SegmentFile& target);
 

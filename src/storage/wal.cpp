@@ -40,6 +40,7 @@ Instant Wal::end_turn(Instant now, bool is_thrifty) {
   if (!is_sealing_ && now >= seal_at_) start_sealing();
   if (!busy_ && has_due_records(now) && writing_retry_.is_due(now)) start_write();
   if (!busy_ && reserving_retry_.is_failing() && reserving_retry_.is_due(now)) start_reserving();
+  if (!busy_ && should_fill()) start_filling();
   if (busy_) return never;
   return std::min({now < write_at_ ? write_at_ : never, is_sealing_ ? never : seal_at_,
                    writing_retry_.wake_at(now), reserving_retry_.wake_at(now)});
@@ -134,6 +135,26 @@ void Wal::start_reserving() {
 void Wal::note_reserved(const Status& reserved) {
   if (reserved || !io::is_shortage(reserved.error())) return reserving_retry_.succeed();
   reserving_retry_.fail(reserved.error(), clock_.now());
+}
+
+// A shard that hardly writes gets by with one file. One that does write readies all of them in its
+// pauses, so that later commits need not.
+bool Wal::should_fill() const {
+  return !is_filled_ && !is_stuck() && !lacks_space() &&
+         (position_ > sizes_.growth_bytes || segments_.size() > 1);
+}
+
+void Wal::start_filling() {
+  busy_ = true;
+  const auto has_more = std::make_shared<Result<bool>>(false);
+  worker_.submit([this, has_more, at = place(),
+                  oldest = oldest_segment()] { *has_more = writer_.fill_some(at, oldest); },
+                 [this, has_more] {
+                   if (!*has_more && !io::is_shortage(has_more->error()))
+                     return on_written_(has_more->error());
+                   busy_ = false;
+                   is_filled_ = !*has_more || !**has_more;
+                 });
 }
 
 // On the bulk worker, so that no commit waits for it.

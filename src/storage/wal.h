@@ -79,6 +79,8 @@ class Wal {
   void finish_write(std::uint64_t size);
   void start_reserving();
   void note_reserved(const Status& reserved);
+  bool should_fill() const;
+  void start_filling();
   void start_sealing();
 
   io::Clock& clock_;
@@ -98,6 +100,7 @@ class Wal {
   io::Retry reserving_retry_;
   Instant seal_at_ = never;
   bool is_sealing_ = false;
+  bool is_filled_ = false;  // Or given up, for lack of space.
 
   bool busy_ = false;
   // While `busy_`, these belong to the worker.

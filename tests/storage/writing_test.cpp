@@ -18,7 +18,7 @@ TEST(StoreWriting, ASmallAppendCostsOneSync) {
 }
 
 TEST(StoreWriting, AppendsDuringASyncShareTheNext) {
-  Rig rig;
+  Rig rig(StoreOptions{});
   const auto syncs_before = rig.disk.counts().syncs;
   Ticket last{};
   for (std::uint64_t number = 0; number < 20; ++number) {
@@ -28,6 +28,24 @@ TEST(StoreWriting, AppendsDuringASyncShareTheNext) {
   rig.run_jobs();
   EXPECT_EQ(rig.shard().reached, last);
   EXPECT_EQ(rig.disk.counts().syncs - syncs_before, 2);
+}
+
+TEST(StoreWriting, AfterAPauseASmallFrameTakesNoZerosWithIt) {
+  Rig rig({.segment_bytes = 256 << 10});
+  std::uint64_t number = 0;
+  const auto append = [&] {
+    rig.log(orders).apply(synced_append(number++));
+    rig.run_jobs();
+  };
+  while (number < 4) append();
+
+  const auto before = rig.disk.counts();
+  while (number < 104) append();
+  EXPECT_EQ(rig.disk.counts().syncs - before.syncs, 100);
+  EXPECT_LT(rig.disk.counts().bytes_written - before.bytes_written,
+            101 * (io::direct_alignment_bytes + 64));
+  rig.cut_power_and_boot();
+  EXPECT_EQ(rig.bodies(orders), numbered(0, 104));
 }
 
 TEST(StoreWriting, SmallAppendsRarelyGrowAFile) {
