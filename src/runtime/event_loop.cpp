@@ -38,7 +38,8 @@ void LoopSocket::retire() {
 void LoopSocket::mark_dirty() {
   if (retired_) return;
   dirty_ = true;
-  loop_.dirty_.push_back(this);
+  std::vector<LoopSocket*>& dirty = loop_.dirty_;
+  dirty.insert(is_urgent() ? dirty.begin() : dirty.end(), this);
 }
 
 Instant TurnClock::now() const {

@@ -31,6 +31,8 @@ class LoopSocket : public Watcher {
     if (!dirty_) mark_dirty();
   }
   virtual void flush() {}
+  // Those that say so are flushed before the others of their turn.
+  virtual bool is_urgent() const { return false; }
   virtual void before_close() {}
 
  private:

@@ -36,6 +36,8 @@ class WireSocket : public LoopSocket {
 
  private:
   void flush() override;
+  // The other node can then sync while this one answers its clients.
+  bool is_urgent() const override { return true; }
   // True if the socket may have more.
   bool read_frames();
   void fail(const WireError& error);
