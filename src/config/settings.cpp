@@ -189,7 +189,9 @@ void divide_memory(Settings& settings) {
   const std::uint64_t total_bytes = settings.total_memory_bytes.value_or(usable_memory_bytes());
   const MemoryPlan plan(std::min(settings.watermarks.memory_bytes_max(total_bytes), total_bytes));
   if (settings.shard_count == 0) {
-    settings.shard_count = std::min<std::uint64_t>(usable_cores(), plan.shard_count_max());
+    // The disk workers, the controller and the kernel's side of the sockets need a core too.
+    const std::uint64_t spare_cores = std::max(usable_cores() - 1, 1);
+    settings.shard_count = std::min(spare_cores, plan.shard_count_max());
   }
   const MemoryPlan::Parts parts = plan.parts(settings.shard_count);
   if (!settings.message_memory_bytes) {

@@ -21,7 +21,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default=REPOSITORY / "build/release/sbin",
         help="folder with rabbitmq-server and rabbitmqctl (default: build/release/sbin)",
     )
-    group.addoption("--shards", type=int, help="shards in each Warren node (default: one a core)")
+    group.addoption("--shards", type=int, help="shards in each Warren node (default: its own)")
     group.addoption(
         "--url",
         action="append",
