@@ -5,8 +5,8 @@
 namespace warren::runtime {
 namespace {
 
-// A handler leaves at most one frame unconsumed, and no frame exceeds the largest message.
-constexpr std::size_t unconsumed_bytes_max = 160 << 20;
+// A handler leaves at most one frame unconsumed, and no message may be allowed over 512 MiB.
+constexpr std::size_t unconsumed_bytes_max = 544 << 20;
 // Beyond this, reading into the connection's own buffer is cheaper than copying there and back.
 constexpr std::size_t copied_rest_bytes_max = 16 << 10;
 constexpr Duration closing_time_max = 5s;

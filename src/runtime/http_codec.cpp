@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
 #include <cctype>
@@ -19,12 +20,6 @@ std::string_view phrase_of(std::uint16_t status) {
   return http::obsolete_reason(http::int_to_status(status));
 }
 
-std::string in_small_letters(std::string_view text) {
-  std::string small;
-  for (const unsigned char letter : text) small += static_cast<char>(std::tolower(letter));
-  return small;
-}
-
 void append_header(std::string& head, std::string_view name, std::string_view value) {
   head.append(name).append(": ");
   for (const unsigned char letter : value) {
@@ -36,7 +31,7 @@ void append_header(std::string& head, std::string_view name, std::string_view va
 }  // namespace
 
 io::HttpResponse http_refusal(std::uint16_t status, std::string_view reason) {
-  std::string error = in_small_letters(phrase_of(status));
+  std::string error = boost::to_lower_copy(std::string(phrase_of(status)));
   std::replace(error.begin(), error.end(), ' ', '_');
   return {status, "application/json",
           fmt::format(R"({{"error":"{}","reason":"{}"}})", error, reason)};
@@ -68,7 +63,7 @@ class HttpReader::Parser final : public http::basic_parser<true> {
   }
   void on_field_impl(http::field /*field*/, Text name, Text value, Fault& /*fault*/) override {
     if (is_past_head_) return;
-    std::string& held = request.headers[in_small_letters(name)];
+    std::string& held = request.headers[boost::to_lower_copy(std::string(name))];
     held.append(held.empty() ? "" : ", ").append(value);
   }
   void on_header_impl(Fault& /*fault*/) override { is_past_head_ = true; }

@@ -17,13 +17,12 @@
 #include "session/sessions.h"
 #include "shard/damage.h"
 #include "shard/disk_watch.h"
+#include "shard/doorkeeper.h"
 #include "shard/generation_filter.h"
 
 namespace warren::shard {
 namespace {
 
-// How long clients are kept waiting without a lease before they are sent to another node.
-constexpr Duration pause_max = 5s;
 constexpr Duration closing_time_max = 2s;
 // The parts hand work to each other within a turn. This keeps a loop of them from starving sockets.
 constexpr int rounds_per_turn_max = 32;
@@ -81,8 +80,7 @@ class AssembledShard final : public Shard,
   }
 
   void close_clients(std::function<void()> done) override {
-    is_stopping_ = true;
-    stop_admitting("broker forced connection closure with reason 'shutdown'");
+    doorkeeper_.close();
     on_clients_closed_ = std::move(done);
     closing_deadline_ = around_.clock.now() + closing_time_max;
   }
@@ -119,7 +117,8 @@ class AssembledShard final : public Shard,
   void on_link_down(NodeId /*node*/) override {}
 
   Instant end_turn() override {
-    Instant next = review_service();
+    Instant next = doorkeeper_.review(around_.clock.now(), serving_until(),
+                                      view_.is_drained(options_.self.node));
     bool is_busy = true;
     Instant clients_next = never;
     for (int round = 0; is_busy && round < rounds_per_turn_max; ++round) {
@@ -284,46 +283,9 @@ class AssembledShard final : public Shard,
   Instant serving_until() const { return registry_.is_current() ? lease_until_ : Instant::min(); }
   void update_lease() { sessions_.set_lease(serving_until()); }
 
-  Instant review_service() {
-    const Instant now = around_.clock.now();
-    if (is_stopping_) return never;
-    if (serving()) {
-      give_up_at_ = never;
-      has_clients_ = true;
-      // In this order, the shard never seems to have stopped serving.
-      const bool is_drained = view_.is_drained(options_.self.node);
-      if (is_drained) set_drained(true);
-      set_admitting(!is_drained);
-      set_drained(is_drained);
-      return lease_until_;
-    }
-    if (!has_clients_) return never;
-    give_up_at_ = std::min(give_up_at_, now + pause_max);
-    if (now < give_up_at_) return give_up_at_;
-    stop_admitting("this node has lost touch with the majority of its cluster");
-    return never;
-  }
-
-  void set_drained(bool drained) {
-    if (std::exchange(is_drained_, drained) != drained)
-      listener_.on_drained(options_.index, drained);
-  }
-
   void set_disk_full(bool is_full) {
     if (std::exchange(is_disk_full_, is_full) != is_full)
       listener_.on_disk_full(options_.index, is_full);
-  }
-
-  void set_admitting(bool admitting) {
-    if (std::exchange(is_admitting_, admitting) != admitting)
-      listener_.on_admitting(options_.index, admitting);
-  }
-
-  void stop_admitting(std::string_view reason) {
-    set_drained(false);
-    set_admitting(false);
-    has_clients_ = false;
-    sessions_.close_all(reason);
   }
 
   Instant review_stop() {
@@ -367,14 +329,10 @@ class AssembledShard final : public Shard,
   oversight::Observer observer_;
   oversight::Inquiries inquiries_;
 
+  Doorkeeper doorkeeper_{options_.index, sessions_, listener_};
   DiskWatch disk_watch_;
   Instant lease_until_ = Instant::min();
-  Instant give_up_at_ = never;
-  bool is_admitting_ = false;
-  bool is_drained_ = false;
   bool is_disk_full_ = false;
-  bool has_clients_ = false;
-  bool is_stopping_ = false;
   Instant closing_deadline_ = never;
   std::function<void()> on_clients_closed_;
   storage::Ticket sync_ticket_{};
