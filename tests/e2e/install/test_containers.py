@@ -72,13 +72,14 @@ def connect(endpoint):
     return pika.BlockingConnection(replace(endpoint, user="admin", password=PASSWORD).parameters())
 
 
-def test_as_process_one_it_keeps_to_its_quota_reaps_orphans_and_stops(lab, image):
+def test_as_process_one_it_keeps_to_its_limits_reaps_orphans_and_stops(lab, image):
     container = Container(lab, image, "alone", {})
     container.machine.write("/sys/fs/cgroup/cpu.max", "50000 100000\n")
-    container.machine.write("/sys/fs/cgroup/cpu/cpu.max", "50000 100000\n")
+    container.machine.write("/sys/fs/cgroup/memory.max", "2000000000\n")
     container.node.launch()
     eventually(container.is_healthy)
     assert "(shards: 1," in container.node.log()
+    assert container.node.ctl.json("status")["vm_memory_high_watermark_limit"] == 800_000_000
     assert user_id_of(container.process.pid) == int(instruction("USER").split(":")[0])
     assert not list(container.machine.path("/var/log/warren").iterdir())
 
