@@ -6,6 +6,7 @@
 
 #include "admin/export.h"
 #include "admin/import.h"
+#include "base/base64.h"
 #include "client/uri.h"
 #include "config/files.h"
 #include "config/keys.h"
@@ -148,8 +149,8 @@ bool run_target(std::string_view text) {
 
 bool run_encodings(std::string_view text) {
   WARREN_CHECK(management::is_utf8(management::as_utf8(std::string(text))));
-  WARREN_CHECK(management::bytes_of_base64(management::base64_of(text)) == text);
-  return management::bytes_of_base64(text).has_value();
+  WARREN_CHECK(bytes_of_base64(base64_of(text)) == text);
+  return bytes_of_base64(text).has_value();
 }
 
 // The first line is the Content-Type.
