@@ -1,1 +1,1 @@
-warren_layer(client USES amqp runtime LINKS OpenSSL::SSL)
+warren_layer(client USES amqp runtime LINKS OpenSSL::SSL Boost::url)

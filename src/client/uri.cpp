@@ -2,30 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include <boost/url/pct_string_view.hpp>
 
+#include "base/parse_integer.h"
 #include "runtime/sockets.h"
 
 namespace warren::client {
 namespace {
 
-template <class Number>
-bool parse_digits(std::string_view text, Number& number, int base) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-  return error == std::errc() && end == text.end();
-}
-
 Status unescape(std::string_view text, std::string& out) {
-  out.clear();
-  while (!text.empty()) {
-    auto byte = static_cast<std::uint8_t>(text[0]);
-    const bool escaped = byte == '%';
-    if (escaped && (text.size() < 3 || !parse_digits(text.substr(1, 2), byte, 16))) {
-      return Error{"a % in a URI must be followed by two hexadecimal digits"};
-    }
-    out.push_back(static_cast<char>(byte));
-    text.remove_prefix(escaped ? 3 : 1);
-  }
+  const auto escaped = boost::urls::make_pct_string_view(text);
+  if (!escaped) return Error{"a % in a URI must be followed by two hexadecimal digits"};
+  out = escaped->decode();
   return {};
 }
 
@@ -39,9 +27,8 @@ Status parse_login(std::string_view text, Uri& uri) {
 Status parse_address(std::string_view text, Uri& uri) {
   const std::size_t colon = text.rfind(':');
   if (colon != text.npos && !text.ends_with(']')) {
-    if (!parse_digits(text.substr(colon + 1), uri.port, 10) || uri.port == 0) {
-      return Error{"a URI's port must be a number from 1 to 65535"};
-    }
+    uri.port = parse_integer<std::uint16_t>(text.substr(colon + 1)).value_or(0);
+    if (uri.port == 0) return Error{"a URI's port must be a number from 1 to 65535"};
     text = text.substr(0, colon);
   }
   if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);

@@ -92,9 +92,7 @@ void Chronicle::write_standing(const definitions::Catalog& catalog) {
   for (const QueueId id : catalog.queue_ids()) {
     const definitions::Queue& queue = *catalog.queue(id);
     const controller::Placement& placement = view_.placement(id, queue.record.first_placement);
-    const auto running = static_cast<std::size_t>(
-        std::count_if(placement.in_sync.begin(), placement.in_sync.end(),
-                      [this](controller::Replica copy) { return view_.is_running(copy); }));
+    const std::size_t running = replication::running_copies(placement, view_);
     if (!replication::is_led(placement, view_)) {
       unled.add(id);
     } else if (running < replication::wanted_copies(queue.settings.mirroring, view_)) {

@@ -4,8 +4,9 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+
+#include "base/parse_integer.h"
 
 namespace warren::perf {
 namespace {
@@ -21,9 +22,7 @@ constexpr double seconds_max = 30 * 24 * 3600;
 
 amqp::Value argument_value(std::string_view text) {
   if (text == "true" || text == "false") return text == "true";
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc() && end == text.end()) return number;
+  if (const auto number = parse_integer<std::int64_t>(text)) return *number;
   return text;
 }
 
