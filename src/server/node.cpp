@@ -57,7 +57,7 @@ Status Node::run() {
         std::min({expire_calls(), explain_at_, look_at_app_at_, resource_watch_.next()}));
     resource_watch_.set_disk_full(app_ && app_->is_disk_full());
     const bool has_measured = resource_watch_.refresh(time_now());
-    if (app_ && has_measured && resource_watch_.is_memory_tight()) app_->return_free_memory();
+    if (app_ && has_measured && resource_watch_.should_return_memory()) app_->return_free_memory();
     if (app_) app_->set_alarms(resource_watch_.resources().alarms());
     follow_formation();
     follow_app();

@@ -2,6 +2,8 @@
 
 #include <mimalloc.h>
 
+#include <ctime>
+
 #include "base/log.h"
 #include "config/machine.h"
 #include "config/text.h"
@@ -15,6 +17,9 @@ namespace warren::server {
 namespace {
 
 constexpr Duration measuring_interval = 250ms;
+// By then the store has moved the end of a backlog out of memory.
+constexpr Duration rest_duration = 5s;
+constexpr std::uint64_t negligible_memory_bytes = 12 << 20;
 
 Result<config::Watermark> read_watermark(const std::string& text, bool is_ratio, double ratio_max) {
   if (is_ratio) {
@@ -57,8 +62,20 @@ void return_threads_free_memory() {
 bool ResourceWatch::refresh(Instant now) {
   if (now < next_) return false;
   next_ = now + measuring_interval;
+  watch_for_rest(now);
   measure();
   return true;
+}
+
+// Returning pages at once slows a busy node. But the buffers that filled a backlog would stay for
+// good if they were freed in the usual way, after the work has stopped.
+void ResourceWatch::watch_for_rest(Instant now) {
+  static_assert(CLOCKS_PER_SEC == 1'000'000);
+  const Duration cpu_time = std::chrono::microseconds(std::clock());
+  const Duration used = cpu_time - std::exchange(cpu_time_, cpu_time);
+  if (used > measuring_interval / 4) rests_until_ = now + rest_duration;
+  is_resting_ = now < rests_until_ && used < measuring_interval / 10 &&
+                resources_.memory_bytes > negligible_memory_bytes;
 }
 
 void ResourceWatch::set_disk_full(bool is_full) {
@@ -71,7 +88,7 @@ void ResourceWatch::measure() {
   resources_ = {total, config::resident_bytes(), watermarks_.memory_bytes_max(total),
                 config::free_disk_bytes(data_folder_), watermarks_.free_disk_bytes_min(total)};
   resources_.is_disk_full = is_disk_full_;
-  return_pages_at_once(is_memory_tight());
+  return_pages_at_once(should_return_memory());
   const oversight::Alarms after = resources_.alarms();
   if (after == before) return;
   log_alarm("memory", before.memory, after.memory,

@@ -19,9 +19,9 @@ class ResourceWatch {
 
   // Measures again if it is time to, and says whether it was.
   bool refresh(Instant now);
-  // The memory alarm is raised, or near.
-  bool is_memory_tight() const {
-    return resources_.memory_bytes > resources_.memory_bytes_max / 4 * 3;
+  // The memory alarm is raised or near, or the node has just come to rest after heavy work.
+  bool should_return_memory() const {
+    return resources_.memory_bytes > resources_.memory_bytes_max / 4 * 3 || is_resting_;
   }
   // The store has run out of space, which raises the alarm whatever is said to be free.
   void set_disk_full(bool is_full);
@@ -33,12 +33,16 @@ class ResourceWatch {
 
  private:
   void measure();
+  void watch_for_rest(Instant now);
 
   const std::string data_folder_;
   config::Watermarks watermarks_;
   admin::Resources resources_;
   Instant next_{};
   bool is_disk_full_ = false;
+  Duration cpu_time_{};
+  Instant rests_until_{};
+  bool is_resting_ = false;
 };
 
 }  // namespace warren::server
