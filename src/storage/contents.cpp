@@ -1,5 +1,7 @@
 #include "storage/contents.h"
 
+#include <utility>
+
 namespace warren::storage {
 
 void Contents::add(const Run& run, RecordNumber record) {
@@ -142,6 +144,12 @@ IdSet Contents::lost_among(const IdSet& not_found, Tier tier, const Extent& exte
                   [&](IdRange kept) { for_each_gap(residents_, kept, add_if_placed_there); });
   }
   return lost;
+}
+
+void Contents::note_read(IdRange ids) {
+  if (std::exchange(read_end_, ids.end()) != ids.first || ids.first.offset() == 0) return;
+  Resident* passed = residents_.find({ids.first.high, ids.first.low - 1});
+  if (passed != nullptr && passed->shelf == Shelf::cached) residents_.memory().demote(*passed);
 }
 
 bool Contents::is_read_soon(const Run& run, std::uint64_t distance_bytes) const {

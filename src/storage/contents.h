@@ -87,7 +87,8 @@ class Contents {
   // Of the ids that a search did not find in `extent`, those that should have been there.
   IdSet lost_among(const IdSet& not_found, Tier tier, const Extent& extent) const;
 
-  void note_read(IdRange ids) { read_end_ = ids.end(); }
+  // A cached run that its reader has gone past becomes the first to be evicted.
+  void note_read(IdRange ids);
   // Whether a reader that goes on in order reaches the run within about `distance_bytes`.
   bool is_read_soon(const Run& run, std::uint64_t distance_bytes) const;
 

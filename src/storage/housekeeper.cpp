@@ -120,7 +120,7 @@ void Housekeeper::evict(EvictionPlan plan) {
 }
 
 void Housekeeper::tidy(Instant now) {
-  const Survey survey(inventory_);
+  const Survey survey(inventory_, now);
   std::vector<FileNumber> removable = survey.dead_files();
   const bool checkpoint_frees_files = 0 < std::erase_if(removable, [this](FileNumber number) {
                                         return inventory_.files.at(number).in_checkpoint;
@@ -129,7 +129,8 @@ void Housekeeper::tidy(Instant now) {
   Compaction plan = survey.plan_compaction(Tier::stored);
   if (plan.empty()) plan = survey.plan_compaction(Tier::spilled);
 
-  const bool has_work = !removable.empty() || checkpoint_frees_files || !plan.empty();
+  const bool has_work =
+      !removable.empty() || checkpoint_frees_files || !plan.empty() || survey.spares_files();
   const bool removes = !removable.empty() && removing_.is_due(now);
   const bool checkpoints = checkpoint_frees_files && may_checkpoint(now);
   const bool compacts = !plan.empty() && compacting_.is_due(now);

@@ -1,5 +1,7 @@
 #include "storage/inventory.h"
 
+#include <algorithm>
+
 namespace warren::storage {
 
 Contents* Inventory::find(LogId id) {
@@ -15,6 +17,12 @@ Contents* Inventory::find(LogKey key) {
 Contents& Inventory::create(LogId id, bool durable) {
   logs.erase(id);
   return logs.try_emplace(id, LogKey{id, ++instances}, durable, memory).first->second;
+}
+
+Destination Inventory::destination(Tier tier) const {
+  const auto backlog_count = std::count_if(logs.begin(), logs.end(),
+                                           [](const auto& log) { return log.second.has_spans(); });
+  return {folder, next_file, tier, sizes, static_cast<std::uint64_t>(backlog_count)};
 }
 
 void Inventory::add_files(const Written& written) {

@@ -19,6 +19,9 @@ struct Inventory {
   struct File {
     std::uint64_t bytes = 0;
     bool in_checkpoint = false;  // Then it must stay until a later checkpoint is on disk.
+    // Once it is mostly dead: what it kept when it last shrank much, and until when that spares it.
+    std::uint64_t kept_bytes = UINT64_MAX;
+    Instant spared_until{};
   };
 
   Inventory(std::string shard_folder, const Sizes& shard_sizes)
@@ -28,7 +31,7 @@ struct Inventory {
   Contents* find(LogKey key);
   Contents& create(LogId id, bool durable);
 
-  Destination destination(Tier tier) const { return {folder, next_file, tier, sizes}; }
+  Destination destination(Tier tier) const;
   void add_files(const Written& written);
 
   Checkpoint checkpoint(const WalTail& tail);

@@ -50,7 +50,11 @@ Status check_versions(io::FileSystem& files, const std::string& folder) {
   const auto names = files.list(folder);
   if (!names && names.error().trouble == Trouble::unreadable) return {};
   WARREN_TRY(names);
+  // A backlog may have any number of message files. The newest speaks for them all.
+  std::optional<FileNumber> newest;
+  for (const std::string& name : *names) newest = std::max(newest, message_file_number(name));
   for (const std::string& name : *names) {
+    if (const auto number = message_file_number(name); number && number != newest) continue;
     const std::string path = fmt::format("{}/{}", folder, name);
     const auto file = files.open(path, io::FileMode::existing);
     // Recovery deals with such a file, if it is one of the store's.

@@ -6,6 +6,8 @@ namespace {
 // How long a loaded run is safe from eviction while its reader has not come back. Without this,
 // many readers with little memory could evict each other's runs for ever.
 constexpr Duration awaited_duration = 50ms;
+constexpr Duration reader_idle_duration = 1s;
+constexpr std::size_t bookmark_blocks = 16;
 
 std::uint64_t stamp_of(Instant instant) {
   return instant.time_since_epoch().count();
@@ -18,12 +20,16 @@ struct Loader::Load {
   Tier tier;
   Span span;  // From the start on.
   std::uint64_t bytes;
+  IndexPart bookmark;  // What is known of the index, before and after.
   Status outcome;
   ExtentReader::Found found;
 
   Status run(io::FileSystem& files, const std::string& folder) {
-    auto reader = ExtentReader::open(files, folder, span.extent);
+    auto reader = bookmark.covers(span.extent, span.ids.first)
+                      ? ExtentReader::open(files, folder, std::move(bookmark))
+                      : ExtentReader::open(files, folder, span.extent);
     WARREN_TRY(reader);
+    bookmark = reader->index_from(span.ids.first, bookmark_blocks);
     auto read = reader->read(span.ids, bytes);
     WARREN_TRY(read);
     found = std::move(*read);
@@ -43,9 +49,11 @@ std::optional<Run> Loader::read(Contents& log, MessageId id) {
   Resident* resident = log.residents().find(id);
   if (resident == nullptr) {
     WARREN_CHECK(log.live().contains(id));
+    if (!requests_.contains({log.key(), id})) readers_[log.key()].on_missed(id, turn_);
     request({log.key(), id}, {.bytes = inventory_.sizes.block_bytes, .awaited = true});
     return std::nullopt;
   }
+  if (resident->shelf == Shelf::awaited) readers_[log.key()].on_served(turn_);
   if (resident->shelf == Shelf::awaited || resident->shelf == Shelf::cached) {
     inventory_.memory.reshelve(*resident, Shelf::cached);
     read_ahead(log, std::exchange(resident->ahead, {}));
@@ -60,16 +68,42 @@ void Loader::request(Start start, Request request) {
   const auto [entry, is_new] = requests_.try_emplace(start, request);
   entry->second.awaited |= request.awaited;
   if (is_new) waiting_.push_back(start);
+  readers_[start.first].is_recent = true;
+}
+
+std::uint64_t Loader::load_bytes_max() const {
+  return inventory_.sizes.load_bytes_among(readers_.size());
+}
+
+std::uint64_t Loader::choose_bytes(Request request, const Reader& reader,
+                                   const Extent& extent) const {
+  // A load takes only whole blocks, so half of one more rounds to the nearest.
+  const std::uint64_t appetite_bytes =
+      reader.appetite() * extent.bytes_per_message + inventory_.sizes.small_block_bytes / 2;
+  const std::uint64_t allowed_bytes =
+      std::max(load_bytes_max(), request.awaited ? appetite_bytes : 0);
+  return std::max({std::min(request.bytes, allowed_bytes), inventory_.sizes.small_block_bytes,
+                   extent.bytes_per_message});
+}
+
+void Loader::forget_idle_readers(Instant now) {
+  if (now >= forget_at_) {
+    std::erase_if(readers_, [](const auto& reader) { return !reader.second.is_recent; });
+    for (auto& [log, reader] : readers_) reader.is_recent = false;
+    forget_at_ = never;
+  }
+  if (forget_at_ == never && !readers_.empty()) forget_at_ = now + reader_idle_duration;
 }
 
 void Loader::read_ahead(const Contents& log, ReadAhead ahead) {
-  if (ahead.bytes == 0) return;
+  if (ahead.bytes == 0 || load_bytes_max() < inventory_.sizes.block_bytes) return;
   if (const auto next = log.live().first_from(ahead.from)) {
     request({log.key(), next->first}, {.bytes = ahead.bytes});
   }
 }
 
 Instant Loader::end_turn(Instant now) {
+  ++turn_;
   Memory& memory = inventory_.memory;
   Memory::List& awaited = memory.on(Shelf::awaited);
   while (!awaited.empty() && awaited.front().stamp <= stamp_of(now)) {
@@ -79,8 +113,9 @@ Instant Loader::end_turn(Instant now) {
     waiting_.pop_front();
   }
   trim();
+  forget_idle_readers(now);
   if (!retry_.is_due(now)) return retry_.wake_at(now);
-  if (awaited.empty() || waiting_.empty()) return never;
+  if (awaited.empty() || waiting_.empty()) return forget_at_;
   return Instant(Duration(awaited.front().stamp));
 }
 
@@ -96,7 +131,8 @@ bool Loader::try_to_start(Start start) {
   WARREN_CHECK(span != nullptr);
 
   const Request request = requests_.at(start);
-  const std::uint64_t bytes = std::max(request.bytes, span->extent.bytes_per_message);
+  Reader& reader = readers_[start.first];
+  const std::uint64_t bytes = choose_bytes(request, reader, span->extent);
   const std::uint64_t taken_bytes = loading_bytes_ + inventory_.memory.bytes_on(Shelf::awaited);
   if (taken_bytes + bytes > inventory_.sizes.cache_bytes) {
     if (!request.awaited) {
@@ -109,6 +145,7 @@ bool Loader::try_to_start(Start start) {
   loading_bytes_ += bytes;
   const auto load = std::make_shared<Load>(
       Load{start, tier, {between(id, span->ids.end()), span->extent}, bytes});
+  if (bytes <= 2 * inventory_.sizes.block_bytes) load->bookmark = std::move(reader.bookmark);
   worker_.submit([load, folder = inventory_.folder,
                   &files = files_] { load->outcome = load->run(files, folder); },
                  [this, load] { finish(*load); });
@@ -124,6 +161,9 @@ void Loader::finish(Load& load) {
   }
   retry_.succeed();
   if (Contents* log = inventory_.find(load.start.first)) {
+    Reader& reader = readers_[log->key()];
+    reader.bookmark = std::move(load.bookmark);
+    reader.on_loaded(load.found.searched);
     IdSet not_found;
     not_found.add(load.found.searched);
     for (const Run& run : load.found.runs) not_found.remove(run.ids());

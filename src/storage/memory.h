@@ -63,6 +63,11 @@ class Memory {
   void add(Resident& resident, Resident* next = nullptr);
   void remove(Resident& resident);
   void reshelve(Resident& resident, Shelf shelf, std::uint64_t stamp = 0);
+  // Makes it the first to leave its shelf.
+  void demote(Resident& resident) {
+    List& list = on(resident.shelf);
+    list.splice(list.begin(), list, list.iterator_to(resident));
+  }
 
  private:
   std::uint64_t pinning_bytes_max_;

@@ -15,15 +15,27 @@ constexpr io::FileFormat message_file_format{"WARRENMS", format_version};
 constexpr std::string_view message_file_suffix = ".messages";
 constexpr std::size_t write_buffer_bytes = 256 << 10;
 
+std::uint64_t packed_bytes_of(const std::vector<Run>& runs) {
+  std::uint64_t bytes = 0;
+  for (const Run& run : runs) bytes += run.batch.bytes.size();
+  return bytes;
+}
+
+// A block is read whole, so each reader must have room for one. But so is the index.
+std::uint64_t choose_block_bytes(const Destination& destination, std::uint64_t extent_bytes) {
+  constexpr std::uint64_t blocks_wanted_max = 512;
+  const Sizes& sizes = destination.sizes;
+  const std::uint64_t bytes =
+      std::max(sizes.load_bytes_among(destination.backlog_count), extent_bytes / blocks_wanted_max);
+  return std::clamp(bytes, sizes.small_block_bytes, sizes.block_bytes);
+}
+
 class MessageFileWriter {
  public:
-  MessageFileWriter(std::unique_ptr<io::File> file, FileNumber number, std::uint64_t block_bytes)
-      : file_(std::move(file)),
-        number_(number),
-        block_bytes_(block_bytes),
-        buffer_(io::preamble_of(message_file_format)) {}
+  MessageFileWriter(std::unique_ptr<io::File> file, FileNumber number)
+      : file_(std::move(file)), number_(number), buffer_(io::preamble_of(message_file_format)) {}
 
-  Result<Extent> write_extent(std::vector<Run> runs) {
+  Result<Extent> write_extent(std::vector<Run> runs, std::uint64_t block_bytes) {
     std::sort(runs.begin(), runs.end(),
               [](const Run& left, const Run& right) { return left.first < right.first; });
     const std::uint64_t start = position();
@@ -31,8 +43,8 @@ class MessageFileWriter {
     for (Run& run : runs) {
       count += run.batch.count;
       while (run.batch.count > 0) {
-        add_to_block(run.take_front(run.batch.count, block_bytes_ - packed_bytes_));
-        if (packed_bytes_ >= block_bytes_) WARREN_TRY(end_block());
+        add_to_block(run.take_front(run.batch.count, block_bytes - packed_bytes_));
+        if (packed_bytes_ >= block_bytes) WARREN_TRY(end_block());
       }
     }
     if (!heads_.empty()) WARREN_TRY(end_block());
@@ -101,7 +113,6 @@ class MessageFileWriter {
 
   std::unique_ptr<io::File> file_;
   FileNumber number_;
-  std::uint64_t block_bytes_;
   std::uint64_t written_bytes_ = 0;
   std::string buffer_;
 
@@ -116,9 +127,10 @@ Status write_message_file(io::FileSystem& files, const Destination& destination,
   const FileNumber number = destination.first_file + written.file_bytes.size();
   auto file = files.open(message_file_path(destination.folder, number), io::FileMode::create);
   WARREN_TRY(file);
-  MessageFileWriter writer(std::move(*file), number, destination.sizes.block_bytes);
+  MessageFileWriter writer(std::move(*file), number);
   for (auto& [log, of_log] : runs) {
-    const auto extent = writer.write_extent(std::move(of_log));
+    const std::uint64_t block_bytes = choose_block_bytes(destination, packed_bytes_of(of_log));
+    const auto extent = writer.write_extent(std::move(of_log), block_bytes);
     WARREN_TRY(extent);
     written.extents[log] = *extent;
   }
@@ -133,8 +145,7 @@ Status write_by_size(io::FileSystem& files, const Destination& destination, Runs
   RunsByLog sharing;
   while (!runs.empty()) {
     auto log = runs.extract(runs.begin());
-    std::uint64_t size = 0;
-    for (const Run& run : log.mapped()) size += run.batch.bytes.size();
+    const std::uint64_t size = packed_bytes_of(log.mapped());
     // The definitions hold password hashes, which must not linger in a queue's file.
     if (size < destination.sizes.own_file_bytes && log.key() != definitions_log) {
       sharing.insert(std::move(log));
@@ -209,35 +220,55 @@ Result<Written> write_message_files(io::FileSystem& files, const Destination& de
 }
 
 Result<ExtentReader> ExtentReader::open(io::FileSystem& files, const std::string& folder,
-                                        const Extent& extent) {
-  auto file = files.open(message_file_path(folder, extent.file), io::FileMode::existing);
+                                        IndexPart index) {
+  auto file = files.open(message_file_path(folder, index.extent.file), io::FileMode::existing);
   ExtentReader reader;
   if (!file && file.error().trouble == Trouble::unreadable) return reader;
   WARREN_TRY(file);
   reader.file_ = std::move(*file);
+  reader.index_ = std::move(index);
+  return reader;
+}
+
+Result<ExtentReader> ExtentReader::open(io::FileSystem& files, const std::string& folder,
+                                        const Extent& extent) {
+  auto reader = open(files, folder, IndexPart{extent});
+  if (!reader || reader->file_ == nullptr) return reader;
   for (const std::uint64_t copy : {0, 1}) {
     const std::uint64_t position = extent.index_position + copy * extent.index_bytes;
-    const auto index = read_part(*reader.file_, position, extent.index_bytes);
+    const auto index = read_part(*reader->file_, position, extent.index_bytes);
     WARREN_TRY(index);
     if (checksum(index->view()) != extent.index_checksum) continue;
     auto blocks = decoded<std::vector<IndexedBlock>>(index->view());
     if (!blocks || !is_index_of(extent, *blocks)) continue;
-    reader.blocks_ = std::move(*blocks);
+    reader->index_.blocks = std::move(*blocks);
     break;
   }
   return reader;
 }
 
+std::vector<IndexedBlock>::const_iterator ExtentReader::block_for(MessageId id) const {
+  const auto starts_by_id = [id](const IndexedBlock& block) { return block.first <= id; };
+  return std::prev(
+      std::partition_point(index_.blocks.begin() + 1, index_.blocks.end(), starts_by_id));
+}
+
+IndexPart ExtentReader::index_from(MessageId id, std::size_t block_count) const {
+  if (index_.blocks.empty()) return {};
+  const auto first = block_for(id);
+  const auto end = first + std::min<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(block_count),
+                                                    index_.blocks.end() - first);
+  return {index_.extent, {first, end}, end == index_.blocks.end() ? index_.end : end->first};
+}
+
 Result<ExtentReader::Found> ExtentReader::read(IdRange range, std::uint64_t bytes_max) {
+  if (index_.end < range.end()) range = between(range.first, index_.end);
   Found found{.searched = range};
-  if (blocks_.empty()) return found;
-  const auto starts_by_range = [&](const IndexedBlock& block) {
-    return block.first <= range.first;
-  };
-  auto end = std::partition_point(blocks_.begin() + 1, blocks_.end(), starts_by_range);
-  const auto first = std::prev(end);
+  if (index_.blocks.empty()) return found;
+  const auto first = block_for(range.first);
+  auto end = std::next(first);
   std::uint64_t size = first->bytes;
-  for (; end != blocks_.end() && end->first < range.end(); ++end) {
+  for (; end != index_.blocks.end() && end->first < range.end(); ++end) {
     if (size + end->bytes > bytes_max) {
       found.searched = between(range.first, end->first);
       break;

@@ -39,6 +39,7 @@ struct Destination {
   FileNumber first_file = 0;
   Tier tier = Tier::stored;
   Sizes sizes;
+  std::uint64_t backlog_count = 0;  // How many logs may come to be read together.
 };
 
 struct Written {
@@ -58,6 +59,17 @@ struct IndexedBlock {
   std::uint32_t checksum = 0;
 };
 
+// Neighbouring blocks of one extent: all of its messages from the first block up to `end`.
+struct IndexPart {
+  Extent extent;
+  std::vector<IndexedBlock> blocks;
+  MessageId end{UINT64_MAX, UINT64_MAX};
+
+  bool covers(const Extent& wanted, MessageId id) const {
+    return wanted == extent && !blocks.empty() && blocks.front().first <= id && id < end;
+  }
+};
+
 // Damage is no error here: its messages are just not found.
 class ExtentReader {
  public:
@@ -68,13 +80,20 @@ class ExtentReader {
 
   static Result<ExtentReader> open(io::FileSystem& files, const std::string& folder,
                                    const Extent& extent);
+  // Reads no index. Searches must start within `index`, and stop at its end.
+  static Result<ExtentReader> open(io::FileSystem& files, const std::string& folder,
+                                   IndexPart index);
+  // At most `block_count` blocks, from the one that would hold `id`.
+  IndexPart index_from(MessageId id, std::size_t block_count) const;
   // Searches from the start of `range`, through as many blocks as fit in `bytes_max` but at least
   // one.
   Result<Found> read(IdRange range, std::uint64_t bytes_max);
 
  private:
+  std::vector<IndexedBlock>::const_iterator block_for(MessageId id) const;
+
   std::unique_ptr<io::File> file_;
-  std::vector<IndexedBlock> blocks_;
+  IndexPart index_;
 };
 
 }  // namespace warren::storage

@@ -37,6 +37,8 @@ struct Sizes {
 
   // The unit of checksums and of the index in a message file: 32 KiB.
   std::uint64_t block_bytes = std::clamp<std::uint64_t>(segment_bytes / 512, 256, 32 << 10);
+  // Blocks are as small as 4 KiB where too many logs have a backlog for each to cache a whole one.
+  std::uint64_t small_block_bytes = block_bytes / 8;
   // The most that one load reads: 1 MiB.
   std::uint64_t read_ahead_bytes =
       std::clamp<std::uint64_t>(cache_bytes / 16, block_bytes, 1 << 20);
@@ -46,6 +48,12 @@ struct Sizes {
   std::uint64_t small_span_bytes = segment_bytes / 16;
   // How far ahead a new segment is filled with zeros: 512 KiB.
   std::uint64_t growth_bytes = aligned_up(segment_bytes / 32);
+
+  // What each of so many readers may load at once. It may be using one load while the next comes,
+  // and as much again is left for the runs that it has used.
+  std::uint64_t load_bytes_among(std::uint64_t readers) const {
+    return cache_bytes / 4 / std::max<std::uint64_t>(readers, 1);
+  }
 };
 
 }  // namespace warren::storage

@@ -4,6 +4,7 @@ namespace warren::storage {
 namespace {
 
 constexpr std::size_t merged_spans_min = 8;
+constexpr Duration spared_duration = 2s;
 
 // Chooses the newest spans of each row of small ones, if there are enough and none of them is over
 // a quarter of their sum. So a message's span grows fourfold each time that it is copied.
@@ -30,7 +31,7 @@ std::vector<bool> choose_merges(const std::vector<const SpanMap::Entry*>& spans,
 
 }  // namespace
 
-Survey::Survey(Inventory& inventory) : inventory_(inventory) {
+Survey::Survey(Inventory& inventory, Instant now) : inventory_(inventory) {
   for (auto& [id, log] : inventory.logs) {
     log.recount_spans();
     for (const Tier tier : {Tier::stored, Tier::spilled}) {
@@ -38,6 +39,21 @@ Survey::Survey(Inventory& inventory) : inventory_(inventory) {
         kept_bytes_[entry.span.extent.file] += entry.kept_bytes();
       }
     }
+  }
+  for (auto& [number, file] : inventory.files) judge(number, file, now);
+}
+
+void Survey::judge(FileNumber number, Inventory::File& file, Instant now) {
+  const auto kept = kept_bytes_.find(number);
+  if (kept == kept_bytes_.end() || kept->second >= file.bytes / 3) return;
+  if (kept->second < file.kept_bytes - file.kept_bytes / 16) {
+    file.kept_bytes = kept->second;
+    file.spared_until = now + spared_duration;
+  }
+  if (now < file.spared_until) {
+    spares_files_ = true;
+  } else {
+    worth_copying_.insert(number);
   }
 }
 
@@ -57,16 +73,12 @@ Compaction Survey::plan_compaction(Tier tier) const {
     for (const auto& [first, entry] : log.spans(tier).entries()) spans.push_back(&entry);
     const std::vector<bool> merged = choose_merges(spans, inventory_.sizes);
     for (std::size_t index = 0; index < spans.size(); ++index) {
-      if (!merged[index] && !is_mostly_dead(spans[index]->span.extent.file)) continue;
+      if (!merged[index] && !worth_copying_.contains(spans[index]->span.extent.file)) continue;
       compaction.add(log, *spans[index]);
       if (compaction.full()) return compaction;
     }
   }
   return compaction;
-}
-
-bool Survey::is_mostly_dead(FileNumber file) const {
-  return kept_bytes_.at(file) < inventory_.files.at(file).bytes / 3;
 }
 
 }  // namespace warren::storage

@@ -40,6 +40,32 @@ TEST(StoreBacklog, ReadingInOrderWaitsOnlyOnce) {
   EXPECT_EQ(rig.shard().loads[orders], 1);
 }
 
+// Each reader takes a few messages and then lets all the others have a turn.
+TEST(StoreBacklog, ItIsReadAboutOnceHoweverManyQueuesDrainTogether) {
+  constexpr std::uint64_t per_turn = 4;
+  for (const std::uint64_t queues : {1, 10, 100}) {
+    const std::uint64_t count = 8000 / queues;
+    Rig rig({.memory_bytes_max = 2 << 20, .segment_bytes = 16 << 20});
+    for (std::uint64_t next = 0; next < count; next += per_turn) {
+      for (std::uint64_t queue = 0; queue < queues; ++queue) {
+        rig.log(LogId{queue}).apply({.added = {run_of(id_at(next), numbered(next, 4, 1020))}});
+      }
+      rig.run_jobs();
+    }
+    rig.run_for(10s);
+    const auto read_before = rig.disk.counts().bytes_read;
+    for (std::uint64_t next = 0; next < count; next += per_turn) {
+      for (std::uint64_t queue = 0; queue < queues; ++queue) {
+        for (std::uint64_t number = next; number < next + per_turn; ++number) {
+          ASSERT_TRUE(rig.read(LogId{queue}, id_at(number)));
+        }
+        rig.run_jobs();
+      }
+    }
+    EXPECT_LT(rig.disk.counts().bytes_read - read_before, 8000 * 1300) << queues << " queues";
+  }
+}
+
 TEST(StoreBacklog, RunsOfOneComeBackAsLongRuns) {
   Rig rig(StoreOptions{});
   for (std::uint64_t number = 0; number < 200; ++number) {
@@ -60,6 +86,20 @@ TEST(StoreBacklog, OneUnsettledMessagePinsNothing) {
   EXPECT_LT(message_file_bytes(rig), 300);
   rig.cut_power_and_boot();
   EXPECT_EQ(rig.bodies(orders), numbered(777, 1));
+}
+
+TEST(StoreBacklog, AFileThatIsBeingDrainedIsNotCopied) {
+  Rig rig({.memory_bytes_max = 256 << 10, .segment_bytes = 1 << 20});
+  publish(rig, orders, 0, 500, 50);
+  rig.run_for(5s);
+  const std::string newest_file = rig.paths_with(".messages").back();
+  for (std::uint64_t next = 0; next < 490; next += 10) {
+    settle(rig, orders, next, 10);
+    rig.run_for(250ms);
+    ASSERT_EQ(rig.paths_with(".messages").back(), newest_file);
+  }
+  rig.run_for(5s);
+  EXPECT_LT(message_file_bytes(rig), 2000);
 }
 
 TEST(StoreBacklog, ErasingDeletesItsFiles) {

@@ -210,12 +210,16 @@ TEST(StoreDamage, WithoutACheckpointTheMessageFilesAreLeftAlone) {
   }
 }
 
-TEST(StoreDamage, ANewerFormatOfAnyFileIsRefusedByNameBeforeAnyWrite) {
+TEST(StoreDamage, ANewerFormatOfAnyKindOfFileIsRefusedByNameBeforeAnyWrite) {
   for (const char* kind : {"checkpoint-0", "checkpoint-1", "seal", "wal-1", ".messages"}) {
     Rig rig;
     ASSERT_TRUE(rig.boot(2));
     publish(rig, orders, 0, 1000);
-    const std::string path = rig.paths_with(kind).back();
+    const std::vector<std::string> paths = rig.paths_with(kind);
+    const auto is_older = [](const std::string& left, const std::string& right) {
+      return std::pair(left.size(), left) < std::pair(right.size(), right);
+    };
+    const std::string path = *std::max_element(paths.begin(), paths.end(), is_older);
     const auto file = rig.disk.open(path, io::FileMode::existing);
     ASSERT_TRUE((*file)->write(0, io::preamble_of({"WARRENXX", format_version + 1})));
     const std::uint64_t writes = rig.disk.counts().writes;

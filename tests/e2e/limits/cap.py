@@ -23,6 +23,11 @@ def memory_bytes(node, field):
     return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) * KIB
 
 
+def bytes_read(node):
+    """From files, whether or not they were in the page cache."""
+    return int(re.search(r"rchar: (\d+)", Path(f"/proc/{node.pid}/io").read_text())[1])
+
+
 def skip_if_sanitized(node):
     if re.search("lib[at]san", Path(f"/proc/{node.pid}/maps").read_text()):
         pytest.skip("a sanitizer's memory is not the node's")
