@@ -68,6 +68,7 @@ const Run* Backlog::head() {
   const MessageId first = ready_.front().first;
   if (!head_.ids().contains(first)) {
     std::optional<Run> run = log_.read(first);
+    has_waited_ = has_waited_ || !run;
     if (!run) return nullptr;
     head_ = std::move(*run);
     usual_body_bytes_ = head_.batch.body_bytes / head_.batch.count;

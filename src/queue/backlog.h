@@ -35,6 +35,9 @@ class Backlog {
   // The run at the front, which may go on into ids that are not ready. Null if there is none, or
   // if it is on its way from disk.
   const Run* head();
+  // `head` has had to wait for the disk since that was last forgotten.
+  bool has_waited() const { return has_waited_; }
+  void forget_waiting() { has_waited_ = false; }
   // Takes at least one message from the front of `head()`, which must not be null.
   Delivery take(std::uint64_t count_max, std::uint64_t bytes_max);
   // Lets go of the memory that `head` keeps at hand.
@@ -56,6 +59,7 @@ class Backlog {
   std::uint64_t usual_body_bytes_ = 0;
   Returns returns_;
   Run head_;
+  bool has_waited_ = false;
   Share::Stake head_stake_;
 };
 

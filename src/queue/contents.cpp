@@ -26,7 +26,6 @@ bool Contents::refuses_when_full() const {
 }
 
 std::uint32_t Contents::room_for(const Batch& batch, Credit spare) {
-  if (delays_ && !delays_->admits_more()) return 0;
   if (!refuses_when_full()) return batch.count;
   if (settings_.max_length_bytes) backlog_.measure();
   const std::uint64_t packed_bytes_each = batch.bytes.size() / batch.count;
@@ -70,23 +69,26 @@ bool Contents::should_store(bool must_last) {
   return last_was_stored_ = must_last;
 }
 
+IdRange Contents::append_to_lane(std::uint8_t lane, Run run) {
+  std::uint64_t& offset = next_offsets_[lane];
+  run.first = MessageId::first_of(lane, epoch_) + offset;
+  offset += run.batch.count;
+  return draft_.added.emplace_back(std::move(run)).ids();
+}
+
 Contents::Admission Contents::admit(Publication publication, Credit spare, WallMillis now) {
   const std::uint32_t accepted = room_for(publication.batch, spare);
   const auto lane =
       delays_ ? Delays::lane_for(publication.ttl_ms.value_or(0))
               : static_cast<std::uint8_t>(settings_.max_priority -
                                           std::min(publication.priority, settings_.max_priority));
-  std::uint64_t& offset = next_offsets_[lane];
   const bool must_last =
       durable_ && (publication.persistent || settings_.type == QueueType::quorum);
-  Run rest{.first = MessageId::first_of(lane, epoch_) + offset,
-           .persistent = should_store(must_last),
-           .expires_at = expiry_of(publication, now)};
+  Run rest{.persistent = should_store(must_last), .expires_at = expiry_of(publication, now)};
   rest.batch = std::move(publication.batch);
   const auto append = [&](Run run) {
-    offset += run.batch.count;
     draft_.needs_sync = draft_.needs_sync || must_last;
-    return draft_.added.emplace_back(std::move(run)).ids();
+    return append_to_lane(lane, std::move(run));
   };
 
   Admission admission{.expires = rest.expires_at != 0};
@@ -179,16 +181,21 @@ WallMillis Contents::enforce(WallMillis now) {
   return due;
 }
 
-// Returns when the message that is then at the front expires, or 0.
+// Returns when to look at the front again, or 0.
 WallMillis Contents::drop_expired(WallMillis now) {
   if (backlog_.count() == 0) return 0;
   // Remembering the front saves reading it from the store at every publish.
-  auto& [front, expires_at] = known_front_;
-  if (front != backlog_.ids().front().first || (expires_at != 0 && expires_at <= now)) {
-    if (!has_deliverable(now)) return 0;
-    known_front_ = {backlog_.head()->first, backlog_.head()->expires_at};
+  const auto [front, expires_at, seen_at] = known_front_;
+  if (expires_at == 0 || expires_at > now) {
+    if (front == backlog_.ids().front().first) return expires_at;
+    // A load after each of a consumer's turns might well be evicted before its next.
+    const WallMillis look_at = std::min(seen_at + 1000, expires_at == 0 ? INT64_MAX : expires_at);
+    if (backlog_.has_waited() && seen_at <= now && now < look_at) return look_at;
   }
-  return expires_at;
+  if (!has_deliverable(now)) return 0;
+  known_front_ = {backlog_.head()->first, backlog_.head()->expires_at, now};
+  backlog_.forget_waiting();
+  return known_front_.expires_at;
 }
 
 void Contents::drop_overflow() {
@@ -207,12 +214,22 @@ void Contents::drop_overflow() {
 }
 
 WallMillis Contents::release_delayed(WallMillis now) {
-  while (backlog_.head() != nullptr) delays_->add(backlog_.take(UINT64_MAX, UINT64_MAX).run);
-  // Those still on their way from disk may be due earlier than any that are known.
-  if (backlog_.count() > 0) return 0;
-  while (const std::optional<IdRange> ids = delays_->take_due(now))
-    departures_.add(*ids, Departure::delay_over, draft_);
-  return delays_->next_due();
+  delays_->add(backlog_.extract_all());
+  // Each departure that waits costs memory, and a mark in the log.
+  constexpr std::size_t waiting_departures_max = 256;
+  while (departures_.waiting_count() < waiting_departures_max) {
+    Delays::Step step = delays_->next(now);
+    if (auto* release = std::get_if<Delays::Release>(&step)) {
+      departures_.add(release->ids, Departure::delay_over, draft_, std::move(release->at_hand));
+    } else if (auto* move = std::get_if<Delays::Move>(&step)) {
+      // In one record, so that a crash or a failover finds the run in one place or the other.
+      remove(move->run.ids());
+      delays_->on_moved(append_to_lane(move->lane, std::move(move->run)));
+    } else {
+      return delays_->wake_at(now);
+    }
+  }
+  return now + 1000;  // Or sooner, when a departure arrives.
 }
 
 }  // namespace warren::queue

@@ -58,11 +58,22 @@ class Contents {
 
   // Call after consumers have had their turn. Returns when the next message is due to leave, or 0.
   WallMillis enforce(WallMillis now);
+  // Whether that has moved delayed messages in the draft. They wait until it is committed.
+  bool close_moves() { return delays_ && delays_->close_moves(); }
+  void on_moves_committed() { delays_->on_moves_committed(); }
 
  private:
+  struct KnownFront {
+    MessageId id;
+    WallMillis expires_at = 0;
+    WallMillis seen_at = 0;
+  };
+
   std::uint32_t room_for(const Batch& batch, Credit spare);
   WallMillis expiry_of(const Publication& publication, WallMillis now) const;
   bool should_store(bool must_last);
+  // Gives the run its ids, and puts it in the draft.
+  IdRange append_to_lane(std::uint8_t lane, Run run);
   void requeue(IdRange ids);
   void remove(IdRange ids);
   void drop(IdRange ids, Departure reason);
@@ -83,7 +94,7 @@ class Contents {
   std::uint64_t uncommitted_body_bytes_ = 0;
   // Committed in this turn. A waiting consumer gets them even if they have expired: that is TTL 0.
   IdSet fresh_;
-  std::pair<MessageId, WallMillis> known_front_;
+  KnownFront known_front_;
   std::unique_ptr<Delays> delays_;  // Only behind a delayed exchange.
 };
 

@@ -32,13 +32,13 @@ void Departures::announce(IdRange ids, Departure reason, Change& change) {
   set_mark(change, mark_key(MarkKind::departure, ids.first), DepartureMark{ids.count, reason});
 }
 
-void Departures::add(IdRange ids, Departure reason, Change& change) {
+void Departures::add(IdRange ids, Departure reason, Change& change, Run at_hand) {
   // Joining neighbours keeps the marks few while a target is down.
-  if (!waiting_.empty() && waiting_.back().reason == reason &&
+  if (at_hand.batch.count == 0 && !waiting_.empty() && waiting_.back().reason == reason &&
       waiting_.back().ids.end() == ids.first) {
     waiting_.back().ids.count += ids.count;
   } else {
-    start(ids, reason);
+    waiting_.push({ids, ids.first, reason, std::move(at_hand)});
   }
   const MessageId marked = waiting_.back().marked;
   // Only a mark's last value in a record counts.
@@ -80,7 +80,8 @@ bool Departures::forward_next(Change& change) {
     erase_mark_if_done(waiting_.pop().marked, change);
     return true;
   }
-  std::optional<Run> stored = log_.read(live->first);
+  std::optional<Run> stored =
+      entry.at_hand.batch.count > 0 ? std::exchange(entry.at_hand, {}) : log_.read(live->first);
   if (!stored) return false;
 
   const Run run = stored->take_front(std::min(live->count, window_bytes() / message_overhead_bytes),

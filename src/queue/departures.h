@@ -23,7 +23,9 @@ class Departures {
   // Says in the log that the messages are leaving. They go once `start` is called.
   static void announce(IdRange ids, Departure reason, Change& change);
   void start(IdRange ids, Departure reason) { waiting_.push({ids, ids.first, reason}); }
-  void add(IdRange ids, Departure reason, Change& change);
+  // If the caller has the messages `at_hand`, they are not read from the log.
+  void add(IdRange ids, Departure reason, Change& change, Run at_hand = {});
+  std::size_t waiting_count() const { return waiting_.size(); }
 
   // Forwards what it can, and returns the messages that have arrived.
   std::vector<IdRange> run(Change& change);
@@ -33,6 +35,7 @@ class Departures {
     IdRange ids;  // Those not forwarded yet.
     MessageId marked;
     Departure reason;
+    Run at_hand;
   };
   struct Part {
     IdRange ids;

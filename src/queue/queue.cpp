@@ -245,6 +245,10 @@ void Queue::finish_committed() {
   while (true) {
     while (is_ready() && !std::holds_alternative<Ask>(waiters_.front().work)) {
       Waiter waiter = waiters_.pop();
+      if (std::holds_alternative<Moved>(waiter.work)) {
+        contents_.on_moves_committed();
+        continue;
+      }
       if (const Stored* stored = std::get_if<Stored>(&waiter.work)) {
         contents_.on_committed(stored->admission);
         if (stored->arrived_at) tally().on_committed(stored->accepted, *stored->arrived_at);
@@ -321,6 +325,9 @@ void Queue::dispatch() {
     turn.attachment->replies.emplace_back(Delivered{turn.consumer, std::move(delivery)});
   }
   next_due_ = contents_.enforce(now);
+  if (!contents_.close_moves()) return;
+  append_at_ = Instant::min();
+  waiters_.push({draft_index(), {}, {}, Moved{}});
 }
 
 void Queue::on_consumers_left(Duration grace) {

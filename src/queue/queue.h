@@ -72,12 +72,13 @@ class Queue {
     Contents::Admission admission;
     std::optional<Instant> arrived_at;  // None for a repeat.
   };
-  // Something to do for a gateway once the log is committed through `index`.
+  struct Moved {};  // Delayed messages, by the queue itself.
+  // Something to do, mostly for a gateway, once the log is committed through `index`.
   struct Waiter {
     replication::Index index;
     io::Address address;
     Token token;
-    std::variant<Stored, Ask, Reply> work;
+    std::variant<Stored, Ask, Reply, Moved> work;
   };
 
   // A Question::measure that is reading the bodies.

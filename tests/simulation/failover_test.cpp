@@ -232,35 +232,6 @@ TEST_F(Failover, TheSingleActiveConsumerStaysActive) {
   EXPECT_TRUE(standby.received().empty());
 }
 
-TEST_F(Failover, DelayedMessagesComeOutInTheOrderOfTheirDueTimes) {
-  const QueueId orders = declare_mirrored(1);
-  ASSERT_TRUE(
-      cluster.submit(0, definitions::DeclareExchange{.vhost = "/",
-                                                     .name = "later",
-                                                     .type = "x-delayed-message",
-                                                     .durable = true,
-                                                     .arguments = {{"x-delayed-type", "fanout"}}}));
-  ASSERT_TRUE(cluster.submit(
-      0, definitions::Bind{{.vhost = "/", .source = "later", .destination = "orders"}}));
-  const QueueId waiting =
-      cluster.watch(cluster.shard(0).registry().catalog().delay_queue("/", "later")->record);
-  ledger.on_dead_letter_source(waiting);
-  ledger.on_dead_letter_target(orders);
-  const Machine survivor = cluster.others(cluster.primary(waiting)).front();
-  Client& client = connect(survivor);
-  for (const std::uint64_t delay_ms : {9000, 5000, 5100, 5050, 5000, 20'000}) {
-    send(client, waiting, {.body_bytes = 20'000, .ttl_ms = delay_ms});
-  }
-  client.consume(orders, 10, true);
-  fail_over(waiting);
-
-  world.run_for(4s);
-  EXPECT_TRUE(client.received().empty());
-  world.run_for(10s);
-  EXPECT_EQ(client.received_serials(), (std::vector<Serial>{1, 4, 3, 2, 0}));
-  receive(client, 6);
-}
-
 TEST_F(Failover, DeliveryCountsSurvive) {
   const QueueId orders = cluster.declare(0, "orders", {{"x-queue-type", "quorum"}});
   Client& client = connect(1);

@@ -14,6 +14,7 @@ from .cap import (
     CAP_BYTES,
     KIB,
     MIB,
+    bytes_read,
     capped,
     hang_up,
     memory_bytes,
@@ -66,10 +67,14 @@ def test_the_watermark_and_the_largest_message_follow_the_cap(small):
         pytest.param(10, 4 * KIB, 2000, "--persistent", marks=large),
     ],
 )
-def test_a_backlog_larger_than_the_memory(perf, caps, size, queues, options):
+def test_a_backlog_larger_than_the_memory(small, perf, caps, size, queues, options):
     count = int(caps * CAP_BYTES) // size
     fill(perf, count, size, f"--queues {queues} {options}")
+    read_before = bytes_read(small)
     drain(perf, count, f"--queues {queues}")
+    times_read = (bytes_read(small) - read_before) / (count * size)
+    print(f" [read {times_read:.2f} times]", end="")
+    assert times_read < 2.5
 
 
 @large
@@ -183,19 +188,21 @@ def test_publishers_that_never_read_their_returns_and_confirms(small, publishers
     open_channel(small).confirming().publish("nowhere", "still served")
 
 
-@pytest.mark.parametrize("rounds", [pytest.param(200, marks=large), 20])
-def test_messages_with_random_delays_are_refused_once_their_index_is_full(small, rounds):
-    channel = open_channel(small).confirming()
+@pytest.mark.parametrize("rounds", [pytest.param(100, marks=large), 5])
+def test_more_random_delays_than_their_index_holds_lose_nothing(small, perf, rounds):
+    channel = open_channel(small)
     channel.declare_exchange("later", "x-delayed-message", {"x-delayed-type": "fanout"})
-    delays = random.Random(1).sample(range(3_600_000, 36_000_000), 10_000)
+    channel.declare("q", durable=True)
+    channel.bind("q", "later")
+    delays = random.Random(1).choices(range(100 * rounds, 200 * rounds), k=10_000)
     publishes = b"".join(
         wire_bytes(channel.frames("", "m", exchange="later", headers={"x-delay": delay}))
         for delay in delays
     )
     for _ in range(rounds):
         channel.connection.wire.send(publishes)
-    channel.expect(Basic.Nack)
-    assert "a delayed exchange refuses messages" in small.log()
+    eventually(lambda: channel.depth("q") >= rounds * len(delays), 30 + 2 * rounds)
+    drain(perf, rounds * len(delays))
 
 
 @large
