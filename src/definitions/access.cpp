@@ -112,6 +112,15 @@ Verdict check_user_id(const Catalog& catalog, std::string_view user, std::string
       fmt::format("user_id property set to '{}' but authenticated user was '{}'", claimed, user));
 }
 
+Verdict check_restore_access(const Catalog& catalog, std::string_view user,
+                             std::string_view vhost) {
+  const UserRecord* record = catalog.user(user);
+  if (record == nullptr || !has_tag(*record, "administrator")) {
+    return refused(fmt::format("user '{}' needs the administrator tag to restore messages", user));
+  }
+  return check_access(catalog, user, vhost, ResourceKind::exchange, "", Access::write);
+}
+
 // That the name exists is not enough: a delete that is on its way would make the declare a new one.
 Verdict check_outlet(const Catalog& catalog, std::string_view user, std::string_view vhost,
                      ResourceKind kind, std::string_view name, amqp::TableView arguments) {

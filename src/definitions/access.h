@@ -33,6 +33,9 @@ Verdict check_topic_access(const Catalog& catalog, std::string_view user, std::s
 // For a message's user_id property.
 Verdict check_user_id(const Catalog& catalog, std::string_view user, std::string_view claimed);
 
+// For restoring messages into a queue, which passes over routing and the check of user_id.
+Verdict check_restore_access(const Catalog& catalog, std::string_view user, std::string_view vhost);
+
 // For a declare. An alternate or dead-letter exchange moves messages as a binding does, so it takes
 // the same rights, unless the exchange or queue has that outlet already.
 Verdict check_outlet(const Catalog& catalog, std::string_view user, std::string_view vhost,

@@ -4,6 +4,7 @@
 #include "management/handlers.h"
 #include "management/messaging.h"
 #include "management/queue_access.h"
+#include "publishing/stored_properties.h"
 
 namespace warren::management {
 namespace {
@@ -47,7 +48,7 @@ json::array message_rows(const std::vector<Taken>& all, const PayloadForm& form)
     std::uint64_t ready = ready_after + delivery.run.batch.count;
     for (const MessageView& message : delivery.run.batch) {
       json::object row = json_of(message, delivery.times_returned, form);
-      row["redelivered"] = delivery.redelivered;
+      row["redelivered"] = delivery.redelivered || publishing::came_redelivered(message.properties);
       row["message_count"] = --ready;
       rows.emplace_back(std::move(row));
     }

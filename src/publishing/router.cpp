@@ -31,7 +31,36 @@ void Router::record_in(Claims& claims) {
   routed_ = false;
 }
 
+void Router::restore(Restoring restoring) {
+  restoring_ = std::move(restoring);
+  routed_ = false;
+}
+
+Verdict Router::route_restored(const MessageView& message) {
+  const bool known = std::exchange(routed_, false);
+  if (!known) {
+    WARREN_TRY(definitions::check_restore_access(*catalog_, user_, vhost_));
+    WARREN_TRY(admit_exchange(""));
+    const definitions::Queue* queue = catalog_->queue(vhost_, restoring_->queue);
+    if (queue == nullptr) return definitions::no_queue(vhost_, restoring_->queue);
+    route_.queues = {queue->record.id};
+  }
+  if (!known || message.properties != properties_) {
+    properties_ = message.properties;
+    WARREN_TRY(scan_.read(properties_));
+    rewritten_ = {};
+    if (restoring_->as_redelivered || scan_.has_bcc() || came_redelivered(properties_)) {
+      std::string stored = stored_form(scan_.properties());
+      if (restoring_->as_redelivered) stored[1] |= redelivered_flag;
+      rewritten_ = Bytes::copy_of(stored);
+    }
+  }
+  routed_ = true;
+  return {};
+}
+
 Verdict Router::route_anew(const MessageView& message) {
+  if (restoring_) return route_restored(message);
   const bool known = std::exchange(routed_, false);
   const bool same_exchange = known && message.exchange == exchange_->record.name;
   bool same_route = same_exchange && message.routing_key == key_;
@@ -92,7 +121,7 @@ Verdict Router::admit_properties(std::string_view bytes) {
   if (wants_reply && reply_address_.empty()) {
     return definitions::precondition_failed("fast reply consumer does not exist");
   }
-  if (wants_reply || scan_.has_bcc()) {
+  if (wants_reply || scan_.has_bcc() || came_redelivered(properties_)) {
     amqp::Properties properties = scan_.properties();
     if (wants_reply) properties.reply_to = reply_address_;
     rewritten_ = Bytes::copy_of(stored_form(properties));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 
 #include "definitions/catalog.h"
 #include "message/batch.h"
+#include "publishing/restoring.h"
 #include "publishing/scan.h"
 
 namespace warren::publishing {
@@ -31,6 +33,8 @@ class Router {
   void set_reply_address(std::string address);
   // From now on, the rights that messages rely on are added to `claims`.
   void record_in(Claims& claims);
+  // From now on, every message goes to that queue alone, as it is.
+  void restore(Restoring restoring);
 
   Verdict route(const MessageView& message) {
     if (routed_ && message.routing_key == key_ && message.properties == properties_ &&
@@ -49,6 +53,7 @@ class Router {
 
  private:
   Verdict route_anew(const MessageView& message);
+  Verdict route_restored(const MessageView& message);
   Verdict admit_exchange(std::string_view name);
   Verdict admit_keys() const;
   Verdict admit_properties(std::string_view bytes);
@@ -59,6 +64,7 @@ class Router {
   const definitions::Catalog* catalog_ = nullptr;
   std::uint64_t version_ = 0;
   Claims* claims_ = nullptr;
+  std::optional<Restoring> restoring_;
 
   struct Admitted {
     const definitions::Exchange* exchange = nullptr;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "definitions/errors.h"
+#include "publishing/stored_properties.h"
 #include "session/channel.h"
 #include "session/connection.h"
 
@@ -90,8 +91,10 @@ void Deliveries::hand_over(QueueId queue, const queue::Answer& answer, bool no_a
   std::uint64_t tag = next_tag_;
   std::uint64_t ready = answer.ready + delivery.run.batch.count;
   for (const MessageView& message : delivery.run.batch) {
-    channel_.send(amqp::BasicGetOk{tag++, delivery.redelivered, message.exchange,
-                                   message.routing_key, wire_count(--ready)});
+    const bool redelivered =
+        delivery.redelivered || publishing::came_redelivered(message.properties);
+    channel_.send(amqp::BasicGetOk{tag++, redelivered, message.exchange, message.routing_key,
+                                   wire_count(--ready)});
     output.send_content(channel_.number(), message, delivery.times_returned);
   }
   gets_answered_ahead_ = delivery.run.batch.count - 1;

@@ -81,13 +81,13 @@ void Output::deliver(std::uint16_t channel, std::string_view consumer_tag, std::
                      const queue::Delivery& delivery) {
   if (stream_ == nullptr) return;
   const Batch& batch = delivery.run.batch;
-  amqp::BasicDeliver method{
-      .consumer_tag = consumer_tag, .delivery_tag = first_tag, .redelivered = delivery.redelivered};
+  amqp::BasicDeliver method{.consumer_tag = consumer_tag, .delivery_tag = first_tag};
   const std::size_t size_max = batch.count * amqp::method_frame_bytes(method) +
                                content_bytes_max(batch, delivery.times_returned);
   char* const start = stream_->prepare(size_max).data();
   char* out = start;
   for (const MessageView& message : batch) {
+    method.redelivered = delivery.redelivered || publishing::came_redelivered(message.properties);
     method.exchange = message.exchange;
     method.routing_key = message.routing_key;
     out = amqp::write_method(out, channel, method);

@@ -1,8 +1,11 @@
 #include "session/publishes.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "definitions/access.h"
 #include "definitions/errors.h"
 #include "publishing/outbox.h"
 #include "session/channel.h"
@@ -189,6 +192,21 @@ Verdict Publishes::on(const amqp::ConfirmSelect& method) {
   }
   confirming_ = true;
   if (!method.no_wait) channel_.send(amqp::ConfirmSelectOk{});
+  return {};
+}
+
+Verdict Publishes::restore_into(std::string queue, amqp::ValueView manner) {
+  using namespace publishing;
+  const Client& client = channel_.client();
+  WARREN_TRY(
+      definitions::check_restore_access(channel_.hub().catalog(), client.user, client.vhost));
+  const bool as_redelivered = manner.as_string() == restore_as_redelivered;
+  if (!confirming_ || (!as_redelivered && manner.as_string() != restore_as_new)) {
+    return definitions::precondition_failed(
+        fmt::format("{} must be '{}' or '{}', on a channel in confirm mode", restore_argument,
+                    restore_as_new, restore_as_redelivered));
+  }
+  router_.restore({std::move(queue), as_redelivered});
   return {};
 }
 

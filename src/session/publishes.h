@@ -41,6 +41,8 @@ class Publishes {
   bool on_content(const amqp::Frame& frame);
 
   Verdict on(const amqp::ConfirmSelect& method);
+  // For a passive declare of `queue` with that argument: see publishing/restoring.h.
+  Verdict restore_into(std::string queue, amqp::ValueView manner);
   bool is_confirming() const { return confirming_; }
   std::uint64_t unconfirmed_count() const { return sent_for_confirm_ - confirmed_through_; }
   void set_reply_address(std::string address) { router_.set_reply_address(std::move(address)); }

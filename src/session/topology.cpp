@@ -158,6 +158,10 @@ Verdict Topology::on(const amqp::QueueDeclare& method) {
                       .passive = method.passive,
                       .no_wait = method.no_wait};
   definitions::DeclareQueue& request = declaring.request;
+  if (const auto manner = method.arguments.find(publishing::restore_argument);
+      manner && method.passive) {
+    WARREN_TRY(channel_.publishes().restore_into(request.name, *manner));
+  }
   if (request.name.starts_with(publishing::reply_queue)) return declare_reply_queue(declaring);
   if (method.passive) return count(declaring);
   channel_.hub().count(metering::Churn::queue_declared);
