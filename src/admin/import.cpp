@@ -155,6 +155,11 @@ class EntryReader {
                       changes_.front());
   }
 
+  Result<std::vector<Import::Change>> take_changes() {
+    WARREN_TRY(fields_.status());
+    return std::move(changes_);
+  }
+
   // `place` is like "queues[3]".
   Status add_to(Import& import, std::string place) {
     for (const char* key : {"name", "user", "destination"}) {
@@ -235,13 +240,13 @@ Status refuse_unknown_lists(const json::object& file) {
   return {};
 }
 
-Result<Import> read_lists(std::string_view text, const std::string& vhost, bool is_for_one_vhost) {
+Status walk_lists(std::string_view text, const std::string& vhost, bool is_for_one_vhost,
+                  const std::function<Status(const EntryPlace&, EntryReader&)>& visit) {
   auto file = parse_definitions_text(text);
   if (!file) return file.error();
   if (!file->is_object()) return Error{"definitions must be a JSON object"};
   WARREN_TRY(refuse_unknown_lists(file->get_object()));
 
-  Import import;
   for (const auto& [name, read] : entry_lists) {
     json::value* list = file->get_object().if_contains(name);
     if (list == nullptr || list->is_null()) continue;
@@ -252,9 +257,18 @@ Result<Import> read_lists(std::string_view text, const std::string& vhost, bool 
       if (is_for_one_vhost && entry.is_object()) entry.get_object().erase("vhost");
       EntryReader reader(entry, vhost);
       (reader.*read)();
-      WARREN_TRY(reader.add_to(import, fmt::format("{}[{}]", name, index++)));
+      WARREN_TRY(visit({name, index++}, reader));
     }
   }
+  return {};
+}
+
+Result<Import> read_lists(std::string_view text, const std::string& vhost, bool is_for_one_vhost) {
+  Import import;
+  const auto add = [&](const EntryPlace& place, EntryReader& reader) {
+    return reader.add_to(import, fmt::format("{}[{}]", place.list, place.index));
+  };
+  WARREN_TRY(walk_lists(text, vhost, is_for_one_vhost, add));
   sort_by_kind(import);
   return import;
 }
@@ -288,6 +302,13 @@ Result<Import> read_definitions(std::string_view text, const std::string& vhost)
 
 Result<Import> read_vhost_definitions(std::string_view text, const std::string& vhost) {
   return read_lists(text, vhost, true);
+}
+
+Status read_each_entry(std::string_view text, const std::string& vhost, const EntryVisitor& visit) {
+  return walk_lists(text, vhost, false, [&](const EntryPlace& place, EntryReader& reader) {
+    visit(place, reader.take_changes());
+    return Status();
+  });
 }
 
 Result<definitions::Request> read_entry(std::string_view list, const json::value& entry) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "admin/json.h"
 #include "definitions/request.h"
@@ -20,6 +22,15 @@ Result<definitions::Import> read_vhost_definitions(std::string_view text, const 
 Result<definitions::Request> read_entry(std::string_view list, const json::value& entry);
 // Like `read_definitions`, for a file, or for all of a folder's *.json files as one.
 Result<definitions::Import> load_definitions(const std::string& path, const std::string& vhost);
+
+struct EntryPlace {
+  std::string_view list;  // A constant.
+  std::size_t index = 0;
+};
+using EntryVisitor =
+    std::function<void(const EntryPlace&, Result<std::vector<definitions::Import::Change>>)>;
+// Like `read_definitions`, but it goes on past an entry that is refused.
+Status read_each_entry(std::string_view text, const std::string& vhost, const EntryVisitor& visit);
 
 // The change that a runtime parameter stands for, or why Warren cannot honour it.
 Result<definitions::Import::Change> read_parameter(const std::string& vhost,

@@ -1,5 +1,6 @@
 #include "admin/export.h"
 #include "admin/import.h"
+#include "admin/import_preview.h"
 #include "config/text.h"
 #include "management/changes.h"
 #include "management/encodings.h"
@@ -41,6 +42,20 @@ void post_definitions(const CallPointer& call) {
     if (!import) return call->refuse(bad_request(import.error().message));
     call->host.on_shard(
         [call, change = std::move(*import)]() mutable { submit(call, std::move(change)); });
+  });
+}
+
+void post_import_preview(const CallPointer& call) {
+  admin::PreviewTerms terms{call->host.settings().first_user.vhost, call->user.name};
+  for (const auto& member : call->broker().view.members()) terms.node_names.push_back(member.name);
+  call->host.off_shard([call, terms, records = call->catalog().records()]() mutable {
+    definitions::Catalog copy;
+    copy.apply({.put = std::move(records)});
+    auto preview =
+        admin::preview_import(std::move(copy), std::exchange(call->request.body, {}), terms);
+    if (!preview) return call->refuse(bad_request(preview.error().message));
+    (*preview)["max_message_size"] = call->host.settings().sessions.message_bytes_max;
+    call->answer(json_response(json::serialize(*preview)));
   });
 }
 

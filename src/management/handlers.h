@@ -36,7 +36,7 @@ Handler get_vhost_limits, put_vhost_limit, delete_vhost_limit, get_user_limits, 
     delete_user_limit;
 
 // definition_routes.cpp
-Handler get_definitions, post_definitions;
+Handler get_definitions, post_definitions, post_import_preview;
 
 // exchange_routes.cpp
 Handler get_exchanges, get_exchange, put_exchange, delete_exchange;

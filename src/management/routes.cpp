@@ -113,6 +113,8 @@ constexpr Route management_table[] = {
      "Only its parameters, policies, queues, exchanges and bindings"},
     {"POST", "/api/definitions/{vhost}", administrator, post_definitions,
      "Only those lists, all into this vhost", true},
+    {"POST", "/api/warren/import-preview", administrator, post_import_preview,
+     "[What an import would refuse](migrating.md#previewing-an-import)", true},
     {"GET", "/api/all-configuration", administrator, get_definitions,
      "An old name of `/api/definitions`"},
     {"POST", "/api/all-configuration", administrator, post_definitions, "", true},

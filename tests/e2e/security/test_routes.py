@@ -163,6 +163,7 @@ EXPECTED = {
         POST /api/definitions/{vhost}
         GET /api/all-configuration
         POST /api/all-configuration
+        POST /api/warren/import-preview
         POST /api/queues/{vhost}/{name=mirrored}/actions
     """,
 }
@@ -195,7 +196,7 @@ BODIES = {
     "policies/|/policy-preview/": POLICY,
     "/parameters/": {"value": {"max-queues": 77}},
     "/global-parameters/|-limits/": {"value": 77},
-    "/definitions|/all-configuration": {"queues": [{"name": "new", "vhost": "home"}]},
+    "/definitions|/all-conf|/import-preview": {"queues": [{"name": "new", "vhost": "home"}]},
 }
 
 ALL_RIGHTS = "configure write read topics"
