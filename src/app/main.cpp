@@ -8,6 +8,7 @@
 #include "cli/ctl.h"
 #include "cli/local.h"
 #include "config/text.h"
+#include "migrate/migrate.h"
 #include "perf/perf.h"
 #include "server/server.h"
 
@@ -17,10 +18,11 @@ constexpr std::string_view usage = R"(Usage: warren <command> [arguments]
 
 Warren is a message broker that stands in for a RabbitMQ cluster.
 
-  local   Run a three-node cluster on this machine
-  server  Run one node, as rabbitmq-server does
-  ctl     Operate a node or its cluster, as rabbitmqctl does
-  perf    Load any AMQP 0-9-1 broker and check what comes back
+  local    Run a three-node cluster on this machine
+  server   Run one node, as rabbitmq-server does
+  ctl      Operate a node or its cluster, as rabbitmqctl does
+  migrate  Bring over a running RabbitMQ's definitions and messages
+  perf     Load any AMQP 0-9-1 broker and check what comes back
 
 Each takes --help. warren --version shows the version.
 )";
@@ -32,6 +34,7 @@ int run_subcommand(int argc, char** argv) {
   if (command == "server") return server::run(words);
   if (command == "ctl") return cli::run_ctl("warren ctl", words);
   if (command == "local") return cli::run_local(words);
+  if (command == "migrate") return migrate::run(argc, argv);
   if (command == "perf") return perf::run(argc, argv);
   if (command == "--version" || command == "version") {
     fmt::print("warren {}\n", WARREN_VERSION);
@@ -42,7 +45,7 @@ int run_subcommand(int argc, char** argv) {
     return EXIT_SUCCESS;
   }
   fmt::print(stderr, "Error: there is no command '{}'{}\n\n{}", command,
-             config::suggestion(command, {"local", "server", "ctl", "perf"}), usage);
+             config::suggestion(command, {"local", "server", "ctl", "migrate", "perf"}), usage);
   return EX_USAGE;
 }
 

@@ -40,14 +40,16 @@ void Connection::set_ready() {
 }
 
 void Connection::close() {
-  if (state_ != State::ready) {
-    socket_.close();
-    state_ = State::closed;
-    return;
-  }
+  if (state_ != State::ready) return drop();
   on_closing();
   send(amqp::ConnectionClose{.reply_text = "Goodbye"}, 0);
   state_ = State::closing;
+}
+
+void Connection::drop() {
+  socket_.close();
+  state_ = State::closed;
+  blocked_ = false;
 }
 
 void Connection::fail(std::string_view reason) {

@@ -32,6 +32,8 @@ class Connection : private Poller::Watcher {
   void open(Instant now);
   // Says goodbye. The state is `closed` once the broker has handled everything sent before.
   void close();
+  // Hangs up without a word.
+  void drop();
   // Call it a few times a second.
   void tick(Instant now);
   void flush();

@@ -2,26 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
-#include <csignal>
 #include <random>
 
+#include "client/signals.h"
 #include "perf/load.h"
 
 namespace warren::perf {
 namespace {
 
 enum ExitCode : int { checks_passed = 0, check_failed = 1, could_not_run = 2 };
-
-std::atomic<bool> interrupted = false;
-
-// The first signal ends the run in good order, and a second ends the process.
-void stop_on_signals() {
-  struct sigaction action {};
-  action.sa_handler = [](int /*signal*/) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
 
 int refuse(const Error& error) {
   fmt::print(stderr, "warren perf: {}\n", error.message);
@@ -36,7 +25,7 @@ int run(int argc, char** argv) {
   if (!*parsed) return checks_passed;
   const Options& options = **parsed;
 
-  stop_on_signals();
+  const std::atomic<bool>& interrupted = client::stop_on_signals();
   std::random_device entropy;
   const auto run_id = std::uniform_int_distribution<std::uint64_t>()(entropy);
   const Result<Report> report = run_load(options, run_id, interrupted);

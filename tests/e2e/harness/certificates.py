@@ -14,12 +14,16 @@ class Certificates:
 
     folder: Path
 
-    def issue(self, name: str, subject: str, authority: str | None = None) -> None:
+    def issue(
+        self, name: str, subject: str, authority: str | None = None, address: str = ""
+    ) -> None:
         command = "openssl req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256"
         command += f" -out {name}.pem -keyout {name}.key"
         if authority:
             command += f" -CA {authority}.pem -CAkey {authority}.key"
             command += f" -addext basicConstraints=critical,CA:{str(name.endswith('ca')).upper()}"
+        if address:
+            command += f" -addext subjectAltName=IP:{address}"
         words = [*command.split(), "-subj", subject]
         subprocess.run(words, cwd=self.folder, check=True, capture_output=True)
 

@@ -1,0 +1,1 @@
+warren_layer(migrate USES client management LINKS CLI11::CLI11)
