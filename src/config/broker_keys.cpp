@@ -154,7 +154,8 @@ constexpr Key broker_key_table[] = {
      "`.*`", "What that user may read from"},
     {"warren.shards",
      [](Set set) { return set.number(set.settings.shard_count, 1, shard_count_max); },
-     "the cores that the process [may use](limits.md#memory)", "Event loops, from 1 to 256"},
+     "one fewer than the cores that the process [may use](limits.md#memory)",
+     "Event loops, from 1 to 256"},
     {"warren.message_memory", set_message_memory,
      "64 MiB a shard, or [less in little memory](limits.md#memory)",
      "Memory for message bytes, divided among the shards: `512MiB`, `2GB`. Beyond it, messages are "
