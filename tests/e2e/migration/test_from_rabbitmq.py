@@ -80,7 +80,16 @@ def test_rabbitmqs_definitions_and_every_kind_of_queue(migrate, rabbits):
     output = migrate("--dry-run", code=1)
     for said in ("no shovels", "unknown exchange type 'x-random'", "does not support streams"):
         assert said in output
-    migrate("--skip-unsupported", "--queue", "^(?!log$)")
+    holder = open_channel(source, "shop")
+    for queue in ("lazy", "quorum"):
+        holder.get(queue)
+    # A quorum queue counts the holder as a consumer.
+    words = ("--skip-unsupported", "--despite-consumers", "--queue", "^(?!log$)")
+    report = migrate(*words, code=1).split("still at the source")[1]
+    assert "unacked" in report and report.count(": 1 message") == 2
+    holder.connection.close()
+    becomes(lambda: [channel.depth(queue) for queue in ("lazy", "quorum")], [1, 1])
+    migrate(*words)
 
     arrived = Api(target).get("vhosts/shop")
     assert (arrived["description"], arrived["tags"]) == ("The shop", ["live"])
@@ -88,20 +97,24 @@ def test_rabbitmqs_definitions_and_every_kind_of_queue(migrate, rabbits):
     assert Api(target).get("queues/shop/lazy")["operator_policy"] == "cap"
     for queue in kinds:
         messages = read_all(target, queue, "shop")
-        assert texts(messages) == numbered(2500)
+        held = int(queue in ("lazy", "quorum"))
+        assert texts(messages) == numbered(2500 - held, start=held) + numbered(held)
         addresses = {(m.exchange, m.routing_key, m.properties.user_id) for m in messages}
         assert addresses == {("amq.topic", "order.new", USER)}
         assert channel.depth(queue) == 0
 
 
-@pytest.mark.parametrize("victim", ["tool", "target", "source"])
-def test_a_crash_in_a_mirrored_queue_loses_nothing(migrate, rabbits, victim):
+@pytest.mark.parametrize(
+    "victim, kind",
+    [("tool", "classic"), ("tool", "quorum"), ("target", "classic"), ("source", "classic")],
+)
+def test_a_crash_in_a_replicated_queue_loses_nothing(migrate, rabbits, victim, kind):
     source, target = migrate.source, migrate.target
     channel = open_channel(source)
-    channel.declare("orders", durable=True)
+    channel.declare("orders", {"x-queue-type": kind}, durable=True)
     for start in range(0, COUNT, 1000):
         channel.publish("orders", *numbered(1000, start))
-    assert rabbits.await_in_sync("orders").primary is source
+    assert kind == "quorum" or rabbits.await_in_sync("orders").primary is source
 
     with migrate.held_midway(after_bytes=1_000_000) as (process, valve):
         if victim != "tool":
