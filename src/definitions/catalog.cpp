@@ -191,7 +191,7 @@ std::vector<QueueId> Catalog::queue_ids() const {
   return ids;
 }
 
-std::vector<Record> Catalog::records() const {
+std::vector<Record> Catalog::framework() const {
   std::vector<Record> all;
   const auto add = [&](const auto& listed) {
     for (const auto* record : listed) all.emplace_back(*record);
@@ -206,6 +206,11 @@ std::vector<Record> Catalog::records() const {
     add(space.policies.list());
     for (const Exchange* listed : exchanges(vhost)) all.emplace_back(listed->record);
   }
+  return all;
+}
+
+std::vector<Record> Catalog::records() const {
+  std::vector<Record> all = framework();
   for (const QueueId id : queue_ids()) all.emplace_back(queue(id)->record);
   for (const auto& [record, id] : state_->bindings) all.emplace_back(record);
   return all;

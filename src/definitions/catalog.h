@@ -107,6 +107,8 @@ class Catalog {
   std::vector<QueueId> queue_ids() const;
   // A copy of everything.
   std::vector<Record> records() const;
+  // The same without queues and bindings, of which there may be very many.
+  std::vector<Record> framework() const;
 
   // What a queue would get under today's policies.
   QueueSettings settings_for(const QueueRecord& queue) const;

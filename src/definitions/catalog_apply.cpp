@@ -24,17 +24,15 @@ std::unique_ptr<routing::Matcher> make_matcher(const ExchangeRecord& exchange) {
   return routing::make_direct_matcher();
 }
 
-void tell_matcher(ExchangeEntry& source, const BindingEntry& entry, bool added) {
+void tell_matcher(routing::Matcher& matcher, const BindingEntry& entry, bool added) {
   const auto& [record, id] = entry;
   std::string destination(name_of(record.destination_kind));
   destination.append(" ").append(record.destination);
   const routing::Binding binding{id, record.routing_key, record.arguments, destination};
   if (added) {
-    source.matcher->add(binding);
-    ++source.binding_count;
+    matcher.add(binding);
   } else {
-    source.matcher->remove(binding);
-    --source.binding_count;
+    matcher.remove(binding);
   }
 }
 
@@ -147,13 +145,12 @@ class Catalog::State::Editor {
     auto entry = std::make_unique<ExchangeEntry>();
     entry->record = std::move(record);
     entry->space = &space;
-    entry->matcher = make_matcher(entry->record);
     apply_policy(space, *entry);
 
     const std::string_view vhost = entry->record.vhost;
     const std::string_view name = entry->record.name;
-    state_.for_each_binding_from(
-        vhost, name, [&](const BindingEntry& binding) { tell_matcher(*entry, binding, true); });
+    state_.for_each_binding_from(vhost, name,
+                                 [&](const BindingEntry& /*binding*/) { ++entry->binding_count; });
     retarget({vhost, ResourceKind::exchange, name}, {.exchange = entry.get()});
     space.exchanges.emplace(name, std::move(entry));
   }
@@ -200,23 +197,31 @@ class Catalog::State::Editor {
 
   void erase(const BindingRecord& binding) {
     const auto found = state_.bindings.find(binding);
-    if (found == state_.bindings.end()) return;
+    if (found != state_.bindings.end()) unbind(found);
+  }
+
+  // Returns the next binding.
+  BindingMap::iterator unbind(BindingMap::iterator found) {
+    const BindingRecord& binding = found->first;
     if (ExchangeEntry* source = state_.exchange(binding.vhost, binding.source)) {
-      tell_matcher(*source, *found, false);
+      --source->binding_count;
+      if (source->matcher) tell_matcher(*source->matcher, *found, false);
     }
     state_.free_binding_ids.push_back(found->second);
     state_.bindings_by_destination.erase(&*found);
-    state_.bindings.erase(found);
+    return state_.bindings.erase(found);
   }
 
   void put(BindingRecord record) {
-    erase(record);
+    auto place = state_.bindings.lower_bound(record);
+    if (place != state_.bindings.end() && !BySource()(record, place->first)) place = unbind(place);
     const routing::BindingId id = new_binding_id();
     state_.targets[raw(id)] = target_of(record);
-    const BindingEntry& entry = *state_.bindings.emplace(std::move(record), id).first;
+    const BindingEntry& entry = *state_.bindings.emplace_hint(place, std::move(record), id);
     state_.bindings_by_destination.insert(&entry);
     if (ExchangeEntry* source = state_.exchange(entry.first.vhost, entry.first.source)) {
-      tell_matcher(*source, entry, true);
+      ++source->binding_count;
+      if (source->matcher) tell_matcher(*source->matcher, entry, true);
     }
   }
 
@@ -289,6 +294,16 @@ class Catalog::State::Editor {
   std::set<std::pair<std::string, std::string>> removed_exchanges_;
   bool access_changed_ = false;
 };
+
+routing::Matcher& Catalog::State::matcher_of(const ExchangeEntry& exchange) const {
+  if (!exchange.matcher) [[unlikely]] {
+    exchange.matcher = make_matcher(exchange.record);
+    for_each_binding_from(exchange.record.vhost, exchange.record.name, [&](const auto& binding) {
+      tell_matcher(*exchange.matcher, binding, true);
+    });
+  }
+  return *exchange.matcher;
+}
 
 Effects Catalog::apply(Edit edit) {
   ++version_;

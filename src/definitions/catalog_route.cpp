@@ -55,9 +55,10 @@ class Catalog::State::Router {
 
   // True if a binding matched, even one to an exchange that then drops the message.
   bool follow_bindings(const ExchangeEntry& exchange) {
-    if (!exchange.matcher->reads_keys_only()) out_.depends_on_keys_only = false;
+    routing::Matcher& matcher = state_.matcher_of(exchange);
+    if (!matcher.reads_keys_only()) out_.depends_on_keys_only = false;
     state_.matched.clear();
-    exchange.matcher->match(message_, state_.matched);
+    matcher.match(message_, state_.matched);
     bool followed = false;
     for (const routing::BindingId binding : state_.matched) {
       const Target& target = state_.targets[raw(binding)];

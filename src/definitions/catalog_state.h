@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <compare>
 #include <map>
 #include <set>
 #include <tuple>
@@ -39,7 +40,8 @@ struct Space;
 
 struct ExchangeEntry : Exchange {
   const Space* space = nullptr;
-  std::unique_ptr<routing::Matcher> matcher;
+  // Made for its first message: most catalogs route through few of their exchanges, or none.
+  mutable std::unique_ptr<routing::Matcher> matcher;
   std::size_t binding_count = 0;
   mutable std::uint64_t last_route = 0;  // The route that last came here, to stop at cycles.
 };
@@ -96,7 +98,8 @@ struct ByDestination {
     return {entry->first.vhost, entry->first.destination_kind, entry->first.destination};
   }
   bool operator()(const BindingEntry* left, const BindingEntry* right) const {
-    return of(left) != of(right) ? of(left) < of(right) : BySource()(left->first, right->first);
+    const auto order = of(left) <=> of(right);
+    return std::is_neq(order) ? std::is_lt(order) : BySource()(left->first, right->first);
   }
   bool operator()(const BindingEntry* left, const Destination& right) const {
     return of(left) < right;
@@ -151,6 +154,8 @@ struct Catalog::State {
     const Space* found = space(vhost);
     return found == nullptr ? nullptr : found->exchange(name);
   }
+
+  routing::Matcher& matcher_of(const ExchangeEntry& exchange) const;
 
   void for_each_binding_from(std::string_view vhost, std::string_view source, auto visit) const {
     for (auto at = bindings.lower_bound(BySource::Source(vhost, source));

@@ -47,6 +47,22 @@ TEST_F(Imports, LeaveAQueueThatExistsAsItIs) {
   EXPECT_TRUE(last_edit.empty());
 }
 
+TEST_F(Imports, BindQueuesThatExistedBefore) {
+  must(queue("q"));
+  must(exchange("x"));
+  must(Import{{{"b", Bind{to_queue("x", "q")}}}});
+  EXPECT_EQ(last_edit.put.size(), 1);
+  EXPECT_EQ(routed("x"), Names{"q"});
+}
+
+TEST_F(Imports, CountTheQueuesThatExistedBeforeAgainstALimit) {
+  must(SetLimits{"/", {{Limit::vhost_queues, 2}}});
+  must(queue("old"));
+  EXPECT_NE(attempt(Import{{{"a", queue("a")}, {"b", queue("b")}}}).find("b: cannot declare"),
+            std::string::npos);
+  must(Import{{{"a", queue("a")}, {"old", queue("old")}}});
+}
+
 TEST_F(Imports, FailWholeAndNameTheEntry) {
   EXPECT_EQ(attempt(Import{{{"first", queue("q")}, {"second", Bind{to_queue("x", "q")}}}}),
             "PRECONDITION_FAILED - second: no exchange 'x' in vhost '/'");
