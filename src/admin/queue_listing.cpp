@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "admin/json.h"
 #include "admin/pids.h"
 #include "admin/whereabouts.h"
+#include "oversight/inquiries.h"
+#include "replication/placement_rules.h"
+#include "shard/shard.h"
 
 namespace warren::admin {
 namespace {
@@ -159,6 +163,50 @@ class QueueListing {
   std::size_t unanswered_ = 0;
 };
 
+struct Unasked {
+  std::vector<QueueId> ids;
+  std::vector<std::size_t> rows;
+};
+
+// Fills in a listing's counts, and answers the call with the last.
+struct CountAsker {
+  // The queue answers once it has caught up, or has a new primary.
+  void ask_queue(QueueId id, std::size_t row) const {
+    shard.gateway().ask(id, listing->question(),
+                        [*this, row](const queue::Answer& answer) { complete(row, answer); });
+  }
+
+  // The shard answers for those of its queues that are at rest.
+  void ask_shard(io::Address address, Unasked unasked) const {
+    const oversight::AskCounts question{unasked.ids};
+    auto take = [*this, asked = std::move(unasked)](const oversight::Replies& replies) {
+      oversight::Counts counts;
+      replies.for_each<oversight::Counts>([&](NodeId /*node*/, auto& part) { counts.swap(part); });
+      counts.resize(asked.ids.size());
+      for (std::size_t i = 0; i < counts.size(); ++i) {
+        if (const auto& count = counts[i]) {
+          complete(asked.rows[i],
+                   {queue::Outcome::ok, count->ready, count->unacked, count->consumers});
+        } else {
+          ask_queue(asked.ids[i], asked.rows[i]);
+        }
+      }
+    };
+    shard.inquiries().ask_each({{address, question}}, shard_patience, std::move(take));
+  }
+
+  void complete(std::size_t row, const queue::Answer& answer) const {
+    listing->complete(row, answer);
+    if (listing->is_complete()) call->answer(listing->reply());
+  }
+
+  static constexpr Duration shard_patience = 1s;
+
+  shard::Shard& shard;
+  std::shared_ptr<Call> call;
+  std::shared_ptr<QueueListing> listing;
+};
+
 }  // namespace
 
 void list_queues(const Broker& broker, const std::shared_ptr<Call>& call) {
@@ -168,16 +216,25 @@ void list_queues(const Broker& broker, const std::shared_ptr<Call>& call) {
       request.rest.empty() ? words_of(command_of(Op::list_queues).columns) : request.rest);
   if (!chosen) return call->answer(chosen.error());
 
+  const CountAsker asker{broker.shard, call, listing};
+  std::map<io::Address, Unasked> by_shard;
   for (const definitions::Queue* listed : broker.registry.catalog().queues(request["vhost"])) {
-    const auto row = listing->add(
-        {listed->record, listed->settings, whereabouts_of(*listed, broker.view), broker});
+    const definitions::QueueRecord& record = listed->record;
+    const auto row =
+        listing->add({record, listed->settings, whereabouts_of(*listed, broker.view), broker});
     if (!row) continue;
-    broker.gateway.ask(listed->record.id, listing->question(),
-                       [call, listing, number = *row](const queue::Answer& answer) {
-                         listing->complete(number, answer);
-                         if (listing->is_complete()) call->answer(listing->reply());
-                       });
+    const controller::Placement& placement =
+        broker.view.placement(record.id, record.first_placement);
+    if (listing->question() == queue::Question::count &&
+        replication::is_led(placement, broker.view)) {
+      Unasked& unasked = by_shard[broker.view.home(placement.primary.node, record.id)];
+      unasked.ids.push_back(record.id);
+      unasked.rows.push_back(*row);
+    } else {
+      asker.ask_queue(record.id, *row);
+    }
   }
+  for (auto& [shard, unasked] : by_shard) asker.ask_shard(shard, std::move(unasked));
   if (listing->is_complete()) return call->answer(listing->reply());
   call->partial_reply = [listing] { return listing->reply(); };
 }

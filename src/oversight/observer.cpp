@@ -74,6 +74,7 @@ void Observer::answer(NodeId asker, const Question& question, const Respond& res
                  [&](const AskTotals& asked) { respond(encoded(totals(asked))); },
                  [&](const AskExchanges& asked) { respond(encoded(exchanges(asked))); },
                  [&](const AskQueues& asked) { respond(encoded(queues(asked))); },
+                 [&](const AskCounts& asked) { respond(encoded(counts(asked))); },
                  [&](AskRanks asked) { rank(asked, respond); },
                  [&](AskWorkload) { weigh(respond); },
                  [&](AskFailovers) { respond(encoded(failovers_.report())); },
@@ -125,9 +126,9 @@ QueueReports Observer::queues(const AskQueues& question) {
   for (const QueueId id : question.ids) {
     const auto found = host_.queues().find(id);
     if (found == host_.queues().end()) continue;
-    queue::Queue& queue = found->second;
+    queue::LedQueue& queue = found->second;
     QueueReport& report =
-        reports.emplace_back(QueueReport{id, queue.epoch(), queue.measured_figures()});
+        reports.emplace_back(QueueReport{id, queue.primary().epoch(), queue.measured_figures()});
     if (const metering::QueueMeters* meters = queue.meters()) {
       report.readings = {meters->traffic.read(now, question.windows.traffic),
                          meters->lengths.read(now, question.windows.lengths)};
@@ -139,16 +140,28 @@ QueueReports Observer::queues(const AskQueues& question) {
   return reports;
 }
 
+Counts Observer::counts(const AskCounts& question) const {
+  Counts counts;
+  counts.reserve(question.ids.size());
+  for (const QueueId id : question.ids) {
+    const auto led = host_.queues().find(id);
+    const auto answer = led != host_.queues().end() ? led->second.counts_at_rest() : std::nullopt;
+    counts.emplace_back();
+    if (answer) counts.back() = Count{answer->ready, answer->unacked, answer->consumers};
+  }
+  return counts;
+}
+
 void Observer::rank(AskRanks question, const Respond& respond) {
   const auto ranks = std::make_shared<Ranks>();
-  const auto visit = [this, question, ranks](const queue::Queue& queue) {
+  const auto visit = [this, question, ranks](const queue::LedQueue& queue) {
     const std::int64_t rank = rank_of(queue, question);
     if (rank != 0) ranks->emplace_back(queue.primary().id(), rank);
   };
   walks_.push_back({visit, [ranks, respond] { respond(encoded(*ranks)); }});
 }
 
-std::int64_t Observer::rank_of(const queue::Queue& queue, AskRanks question) const {
+std::int64_t Observer::rank_of(const queue::LedQueue& queue, AskRanks question) const {
   if (!question.is_rate && question.figure < AskRanks::Figure::handed_out) {
     return static_cast<std::int64_t>(figure_of(queue.figures(), question.figure));
   }
@@ -165,11 +178,11 @@ void Observer::weigh(const Respond& respond) {
                                           .enqueued = meters_.enqueued,
                                           .commits = meters_.commits,
                                           .disk_syncs = meters_.disk_syncs});
-  walks_.push_back({[this, workload](const queue::Queue& queue) { add_queue(*workload, queue); },
+  walks_.push_back({[this, workload](const queue::LedQueue& queue) { add_queue(*workload, queue); },
                     [workload, respond] { respond(encoded(*workload)); }});
 }
 
-void Observer::add_queue(Workload& workload, const queue::Queue& queue) const {
+void Observer::add_queue(Workload& workload, const queue::LedQueue& queue) const {
   const replication::Primary& primary = queue.primary();
   const queue::Figures figures = queue.figures();
   const std::size_t in_sync = replication::running_copies(primary.placement(), around_.view);

@@ -13,7 +13,7 @@
 
 namespace warren::queue {
 class Host;
-class Queue;
+class LedQueue;
 }  // namespace warren::queue
 namespace warren::registry {
 class Registry;
@@ -49,7 +49,7 @@ class Observer {
  private:
   // A visit to every queue that the shard leads.
   struct Walk {
-    std::function<void(const queue::Queue&)> visit;
+    std::function<void(const queue::LedQueue&)> visit;
     std::function<void()> finish;
     QueueId last_visited{};
   };
@@ -58,10 +58,11 @@ class Observer {
   Totals totals(const AskTotals& question) const;
   ExchangeReadings exchanges(const AskExchanges& question) const;
   QueueReports queues(const AskQueues& question);
+  Counts counts(const AskCounts& question) const;
   void rank(AskRanks question, const Respond& respond);
-  std::int64_t rank_of(const queue::Queue& queue, AskRanks question) const;
+  std::int64_t rank_of(const queue::LedQueue& queue, AskRanks question) const;
   void weigh(const Respond& respond);
-  void add_queue(Workload& workload, const queue::Queue& queue) const;
+  void add_queue(Workload& workload, const queue::LedQueue& queue) const;
 
   const replication::Surroundings& around_;
   const registry::Registry& registry_;

@@ -75,6 +75,18 @@ struct QueueReport {
 };
 using QueueReports = std::vector<QueueReport>;  // Of those that the shard leads.
 
+// Cheaper than asking each queue through a gateway, which would also wake those that are dormant.
+struct AskCounts {
+  std::vector<QueueId> ids;
+};
+struct Count {
+  std::uint64_t ready = 0;
+  std::uint64_t unacked = 0;
+  std::uint64_t consumers = 0;
+};
+// In the order asked. None for a queue that is not led there, or has work on its way.
+using Counts = std::vector<std::optional<Count>>;
+
 // One number of each queue that the shard leads, to sort by.
 struct AskRanks {
   enum class Figure : std::uint8_t {
@@ -121,6 +133,6 @@ struct AskVitals {};     // Answered with whatever text the program provides.
 struct DiskStalled {};
 
 using Question = std::variant<Inquiry, AskTotals, AskExchanges, AskQueues, AskRanks, AskWorkload,
-                              AskFailovers, AskVitals, DiskStalled>;
+                              AskFailovers, AskVitals, DiskStalled, AskCounts>;
 
 }  // namespace warren::oversight

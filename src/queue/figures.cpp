@@ -69,6 +69,12 @@ Figures Queue::figures() const {
   return figures;
 }
 
+std::optional<Answer> Queue::counts_at_rest() const {
+  const bool is_at_rest = is_active() && !lifetime_.is_doomed() && waiters_.empty() &&
+                          draft_index() == primary_.committed();
+  return is_at_rest ? std::optional(counts()) : std::nullopt;
+}
+
 Figures Queue::measured_figures() {
   Backlog& backlog = contents_.backlog();
   if (backlog.unmeasured_count() <= measured_messages_max) backlog.measure();

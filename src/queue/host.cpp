@@ -10,9 +10,7 @@ constexpr Duration collecting_time_max = 2s;
 
 void Host::on_lead_started(replication::Primary& primary) {
   const QueueId id = primary.id();
-  const definitions::Queue* definition = context_.registry.catalog().queue(id);
-  WARREN_CHECK(definition != nullptr);
-  queues_.try_emplace(id, context_, primary, *definition);
+  queues_.try_emplace(id, context_, primary);
   context_.schedule.touch(id);
   if (replication::is_first_epoch(primary.epoch())) {
     queues_.at(id).end_collecting();
@@ -28,7 +26,7 @@ void Host::on_lead_ended(LogId log) {
   context_.schedule.forget(log);
 }
 
-Queue* Host::touch(QueueId id) {
+LedQueue* Host::touch(QueueId id) {
   const auto found = queues_.find(id);
   if (found == queues_.end()) return nullptr;
   context_.schedule.touch(id);
@@ -44,11 +42,11 @@ void Host::on_message(io::Address from, Decoder& decoder) {
 
   const replication::Gate::Conversation conversation{from, io::Protocol::to_queue, id};
   if (auto* requests = std::get_if<std::vector<Request>>(&message)) {
-    if (Queue* queue = touch(id)) queue->on_requests(from, token, *requests);
+    if (LedQueue* led = touch(id)) led->wake().on_requests(from, token, *requests);
   } else if (const Attach* attach = std::get_if<Attach>(&message)) {
     const bool is_known = context_.registry.catalog().queue(id) != nullptr;
     context_.gate.pass(conversation, attach->horizon, is_known, [=, this, attach = *attach] {
-      if (Queue* queue = touch(id)) queue->on_attach(from, token, attach);
+      if (LedQueue* led = touch(id)) led->wake().on_attach(from, token, attach);
     });
   } else {
     // Through the gate as well, so that it does not overtake the attaches that it speaks for.
@@ -58,21 +56,23 @@ void Host::on_message(io::Address from, Decoder& decoder) {
 }
 
 void Host::on_settings_changed(QueueId id) {
-  if (Queue* queue = touch(id)) queue->configure(context_.registry.catalog().queue(id)->settings);
+  if (LedQueue* led = touch(id)) led->on_settings_changed();
+}
+
+void Host::tell_those_awake(const std::function<void(Queue&)>& tell) {
+  for (auto& [id, led] : queues_) {
+    if (led.awake() == nullptr) continue;
+    tell(*led.awake());
+    context_.schedule.touch(id);
+  }
 }
 
 void Host::on_link_up(NodeId node) {
-  for (auto& [id, queue] : queues_) {
-    queue.on_link_up(node);
-    context_.schedule.touch(id);
-  }
+  tell_those_awake([node](Queue& queue) { queue.on_link_up(node); });
 }
 
 void Host::on_members_changed() {
-  for (auto& [id, queue] : queues_) {
-    queue.on_members_changed();
-    context_.schedule.touch(id);
-  }
+  tell_those_awake(&Queue::on_members_changed);
 }
 
 void Host::prepare_to_stop() {
@@ -102,13 +102,14 @@ bool Host::run() {
   while (!collecting_.empty() &&
          (now >= collecting_.front().deadline || has_heard_all(collecting_.front().view_index))) {
     const Collecting collected = collecting_.pop();
-    Queue* queue = touch(collected.queue);
-    if (queue != nullptr && queue->epoch() == collected.epoch) queue->end_collecting();
+    LedQueue* led = touch(collected.queue);
+    if (led != nullptr && led->primary().epoch() == collected.epoch) led->end_collecting();
   }
   const std::vector<QueueId>& due = context_.schedule.take_due(now);
   for (const QueueId id : due) {
     const auto found = queues_.find(id);
-    if (found != queues_.end()) context_.schedule.wake_at(id, found->second.run());
+    Queue* queue = found != queues_.end() ? found->second.awake() : nullptr;
+    if (queue != nullptr) context_.schedule.wake_at(id, queue->run());
   }
   return !due.empty();
 }

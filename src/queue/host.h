@@ -1,8 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
-#include "queue/queue.h"
+#include "queue/led_queue.h"
 #include "replication/replicator.h"
 
 namespace warren::queue {
@@ -31,7 +32,7 @@ class Host final : public replication::Leader {
   Instant next() const;
 
   // For reports. Change nothing through it.
-  std::map<QueueId, Queue>& queues() { return queues_; }
+  std::map<QueueId, LedQueue>& queues() { return queues_; }
 
  private:
   // A queue that waits to hear from every gateway of the view that appointed it.
@@ -42,11 +43,12 @@ class Host final : public replication::Leader {
     Instant deadline;
   };
 
-  Queue* touch(QueueId id);
+  LedQueue* touch(QueueId id);
+  void tell_those_awake(const std::function<void(Queue&)>& tell);
   bool has_heard_all(std::uint64_t view_index) const;
 
   QueueContext context_;
-  std::map<QueueId, Queue> queues_;
+  std::map<QueueId, LedQueue> queues_;
   Fifo<Collecting> collecting_;
   std::map<io::Address, std::uint64_t> caught_up_;
 };

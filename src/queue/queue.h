@@ -64,6 +64,8 @@ class Queue {
   Figures figures() const;
   // First reads the sizes that it lacks, if they are few and in memory.
   Figures measured_figures();
+  // What Question::count would say, unless it would have to wait.
+  std::optional<Answer> counts_at_rest() const;
 
  private:
   struct Stored {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <map>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -27,8 +30,23 @@ class RecordSet {
   Revision difference_from(const IdSet& other) const;
 
  private:
+  // Neighbours share an allocation, since every shard keeps every record.
+  struct Page {
+    static constexpr std::size_t slots = 32;
+
+    std::string_view at(std::size_t slot) const;  // Empty if there is no record.
+    void set(std::size_t slot, std::string_view record);
+
+    std::string bytes;
+    std::array<std::size_t, slots> ends{};
+  };
+
+  // The first id of its page, and its slot there.
+  static std::pair<MessageId, std::size_t> place_of(MessageId id);
+  definitions::Record take(MessageId id);
+
   IdSet ids_;
-  std::map<MessageId, std::string> records_;
+  std::map<MessageId, Page> pages_;
 };
 
 definitions::Record decode_record(std::string_view bytes);

@@ -43,17 +43,21 @@ void Feed::send(const Message& message, std::uint64_t bytes) {
 }
 
 void Feed::send_record(Index index, Message message) {
+  if (!waits_its_turn_) return send_released(index, message);
   unreleased_.push({index, std::move(message)});
-  if (!waits_its_turn_) release(index);
 }
 
 void Feed::release(Index through) {
   while (!unreleased_.empty() && unreleased_.front().first <= through) {
     const auto [index, message] = unreleased_.pop();
-    const Append* append = std::get_if<Append>(&message);
-    send(message, append != nullptr ? bytes_of(append->change.added) : 0);
-    sent_.index = index;
+    send_released(index, message);
   }
+}
+
+void Feed::send_released(Index index, const Message& message) {
+  const Append* append = std::get_if<Append>(&message);
+  send(message, append != nullptr ? bytes_of(append->change.added) : 0);
+  sent_.index = index;
 }
 
 void Feed::on_have(const Have& have) {

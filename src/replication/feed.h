@@ -48,6 +48,7 @@ class Feed {
   bool owes_answer() const;
   void send(const Message& message, std::uint64_t bytes);
   void send_record(Index index, Message message);
+  void send_released(Index index, const Message& message);
   void copy_backlog(Pace pace);
   void repay(std::uint64_t bytes);
 

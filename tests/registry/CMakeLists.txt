@@ -1,0 +1,1 @@
+warren_tests(registry USES registry)
