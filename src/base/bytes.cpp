@@ -2,11 +2,16 @@
 
 #include <new>
 
+#include "base/huge_blocks.h"
+
 namespace warren {
 
 Bytes Bytes::allocate(std::size_t size) {
   Bytes bytes;
-  bytes.block_ = new (::operator new(sizeof(Block) + size)) Block{{1}, size};
+  const std::size_t whole = sizeof(Block) + size;
+  void* memory =
+      whole < huge_blocks::bytes_min ? ::operator new(whole) : huge_blocks::allocate(whole);
+  bytes.block_ = new (memory) Block{{1}, size};
   bytes.view_ = {reinterpret_cast<const char*>(bytes.block_ + 1), size};
   return bytes;
 }
@@ -18,7 +23,10 @@ Bytes Bytes::copy_of(std::string_view source) {
 }
 
 void Bytes::release(Block* block) {
-  if (block->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) ::operator delete(block);
+  if (block->owners.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  const std::size_t whole = sizeof(Block) + block->size;
+  if (whole >= huge_blocks::bytes_min) return huge_blocks::release(block, whole);
+  ::operator delete(block);
 }
 
 }  // namespace warren

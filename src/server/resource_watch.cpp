@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "base/huge_blocks.h"
 #include "base/log.h"
 #include "config/machine.h"
 #include "config/text.h"
@@ -64,6 +65,7 @@ bool ResourceWatch::refresh(Instant now) {
   next_ = now + measuring_interval;
   watch_for_rest(now);
   measure();
+  huge_blocks::trim(should_return_memory());
   return true;
 }
 

@@ -60,11 +60,30 @@ inline char* Output::write_content(char* out, std::uint16_t channel, const Messa
 void Output::send_content(std::uint16_t channel, const MessageView& message,
                           std::uint32_t times_returned) {
   if (stream_ == nullptr) return;
-  const std::size_t size_max =
-      amqp::content_bytes(message.properties, message.body.size(), frame_bytes_max_) +
-      publishing::delivered_form_growth_bytes_max;
-  char* const start = stream_->prepare(size_max).data();
-  commit_answer(write_content(start, channel, message, times_returned) - start);
+  answer_bytes_ += commit_frames(channel, message, times_returned);
+  recount();
+}
+
+// Frame by frame, so that a large body goes into the stream's usual buffers. Returns their size.
+std::size_t Output::commit_frames(std::uint16_t channel, const MessageView& message,
+                                  std::uint32_t times_returned) {
+  std::string rewritten;
+  std::string_view properties = message.properties;
+  if (publishing::needs_delivered_form(properties, times_returned)) {
+    properties = rewritten = publishing::delivered_form(properties, times_returned);
+  }
+  const std::size_t header_bytes = amqp::content_header_frame_bytes(properties);
+  amqp::write_content_header(stream_->prepare(header_bytes).data(), channel,
+                             {.body_bytes = message.body.size(), .properties = properties});
+  stream_->commit(header_bytes);
+  for (std::string_view rest = message.body; !rest.empty();) {
+    const std::string_view part = rest.substr(0, frame_bytes_max_ - amqp::frame_overhead_bytes);
+    const std::size_t size = part.size() + amqp::frame_overhead_bytes;
+    amqp::write_frame(stream_->prepare(size).data(), amqp::FrameType::body, channel, part);
+    stream_->commit(size);
+    rest.remove_prefix(part.size());
+  }
+  return amqp::content_bytes(properties, message.body.size(), frame_bytes_max_);
 }
 
 // Without walking the batch, so it also covers each message's exchange and routing key.
@@ -82,19 +101,32 @@ void Output::deliver(std::uint16_t channel, std::string_view consumer_tag, std::
   if (stream_ == nullptr) return;
   const Batch& batch = delivery.run.batch;
   amqp::BasicDeliver method{.consumer_tag = consumer_tag, .delivery_tag = first_tag};
-  const std::size_t size_max = batch.count * amqp::method_frame_bytes(method) +
-                               content_bytes_max(batch, delivery.times_returned);
-  char* const start = stream_->prepare(size_max).data();
-  char* out = start;
-  for (const MessageView& message : batch) {
+  const auto write_method = [&](char* out, const MessageView& message) {
     method.redelivered = delivery.redelivered || publishing::came_redelivered(message.properties);
     method.exchange = message.exchange;
     method.routing_key = message.routing_key;
     out = amqp::write_method(out, channel, method);
-    out = write_content(out, channel, message, delivery.times_returned);
     ++method.delivery_tag;
+    return out;
+  };
+  const std::size_t method_bytes = amqp::method_frame_bytes(method);
+  if (batch.body_bytes > batch.count * frame_bytes_max_) {
+    for (const MessageView& message : batch) {
+      const std::size_t size = method_bytes + message.exchange.size() + message.routing_key.size();
+      write_method(stream_->prepare(size).data(), message);
+      stream_->commit(size);
+      commit_frames(channel, message, delivery.times_returned);
+    }
+  } else {
+    const std::size_t size_max =
+        batch.count * method_bytes + content_bytes_max(batch, delivery.times_returned);
+    char* const start = stream_->prepare(size_max).data();
+    char* out = start;
+    for (const MessageView& message : batch) {
+      out = write_content(write_method(out, message), channel, message, delivery.times_returned);
+    }
+    stream_->commit(out - start);
   }
-  stream_->commit(out - start);
   recount();
 }
 

@@ -70,6 +70,8 @@ class Output {
   };
 
   void commit_answer(std::size_t size);
+  std::size_t commit_frames(std::uint16_t channel, const MessageView& message,
+                            std::uint32_t times_returned);
   void recount();
   std::size_t content_bytes_max(const Batch& batch, std::uint32_t times_returned) const;
   char* write_content(char* out, std::uint16_t channel, const MessageView& message,
