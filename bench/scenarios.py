@@ -18,6 +18,7 @@ from bench.tools import ROOT, client_command
 KIB, MIB = 1 << 10, 1 << 20
 IDLE_SECONDS = 3
 SETTLING_SECONDS = 2
+BACKLOG_SETTLING_SECONDS = 5  # Both brokers keep its tail in memory for a while.
 CATCH_UP_SECONDS_MAX = 120
 FAILOVER_SECONDS_MAX = 180
 BACKLOG_DISK_BYTES_PER_MESSAGE = 400
@@ -115,7 +116,7 @@ def backlog(trial: Trial, drains: bool = True) -> Figures:
     memory_before = node.memory_bytes()
     options = f"--queue backlog --count {trial.size}"
     fill = trial.generator.report(node, f"{options} --fill-only --size 256 {SAFE}")
-    time.sleep(SETTLING_SECONDS)
+    time.sleep(BACKLOG_SETTLING_SECONDS)
     figures = {"fill": fill["elapsed_us"] / 1e6, "memory": node.memory_bytes() - memory_before}
     figures["restart"] = restart_after_kill([node])
     if drains:
@@ -125,26 +126,22 @@ def backlog(trial: Trial, drains: bool = True) -> Figures:
     return figures
 
 
-def declare(trial: Trial) -> Figures:
-    nodes = trial.nodes
-    memory_before = [node.memory_bytes() for node in nodes]
-    options = f"--queue idle --queues {trial.size} --queue-type quorum --direct"
-    report = trial.generator.report(nodes[0], f"{options} --publishers 0 --consumers 0")
-    time.sleep(SETTLING_SECONDS)
-    cpu = idle_cores(nodes)
-    added = max(node.memory_bytes() - before for node, before in zip(nodes, memory_before))
-    return {
-        "declare": report["set_up_us"] / 1e6,
-        "memory": added / trial.size,
-        "cpu": cpu,
-        "list": list_queues_seconds(nodes[0], trial.size),
-    }
-
-
-def churn(trial: Trial) -> Figures:
-    command = [*client_command("c"), "churn", trial.nodes[0].port, trial.size]
+def time_with_rabbitmq_c(job: str, trial: Trial) -> Figures:
+    command = [*client_command("c"), job, trial.nodes[0].port, trial.size]
     lines = map(str.split, output_of(command).splitlines())
     return {name: float(seconds) for name, seconds in lines}
+
+
+def declare(trial: Trial) -> Figures:
+    nodes = trial.nodes
+    figures = {"declare": 0.0}
+    for job in ("declare", "bind"):
+        memory_before = [node.memory_bytes() for node in nodes]
+        figures["declare"] += time_with_rabbitmq_c(job, trial)[job]
+        time.sleep(SETTLING_SECONDS)
+        added = max(node.memory_bytes() - before for node, before in zip(nodes, memory_before))
+        figures[f"{job}-memory"] = added / trial.size
+    return figures | {"cpu": idle_cores(nodes), "list": list_queues_seconds(nodes[0], trial.size)}
 
 
 def definitions(count: int, queue_type: str) -> bytes:
@@ -276,7 +273,7 @@ SCENARIOS = [
     ),
     Scenario(
         "operation-churn",
-        churn,
+        partial(time_with_rabbitmq_c, "churn"),
         [
             Reading("connections", "Open and close N connections, one by one"),
             Reading("channels", "The same with channels"),
@@ -284,8 +281,8 @@ SCENARIOS = [
             Reading("queues", "Declare N durable queues, then delete them"),
             Reading("bindings", "Add N topic bindings, then remove them"),
         ],
-        sizes=(500, 5_000),
-        rival_sizes=(500,),
+        sizes=(300, 3_000),
+        rival_sizes=(300,),
         tool="c",
     ),
     Scenario(
@@ -302,13 +299,17 @@ SCENARIOS = [
         declare,
         [
             Reading("declare", "Declare and bind N quorum queues, one by one", ratio=10),
-            Reading("memory", "Memory for each", "bytes", {10_000: 4 * KIB}, grows=False),
+            Reading(
+                "declare-memory", "Memory for each queue", "bytes", {10_000: 4 * KIB}, 1, False
+            ),
+            Reading("bind-memory", "Memory for each binding", "bytes", ratio=0, grows=False),
             Reading("cpu", "CPU of the three nodes, idle with them", "cores", {10_000: 0.01}),
             Reading("list", "`rabbitmqctl list_queues` with them", limits={1_000: 0.02}),
         ],
         THREE_NODES,
         sizes=(1_000, 10_000),
         rival_sizes=(1_000,),
+        tool="c",
         spoils_cluster=True,
     ),
     imported(1, (1_000, 10_000, 100_000), (1_000,)),

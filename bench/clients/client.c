@@ -80,6 +80,7 @@ static void await_confirm(amqp_connection_state_t link, uint64_t tag) {
 }
 
 static void publish(amqp_connection_state_t link, amqp_bytes_t queue, double seconds) {
+  declare_queue(link, queue, false);
   require(amqp_confirm_select(link, channel), "confirm.select");
   char body[body_bytes] = {0};
   long count = 0;
@@ -96,6 +97,7 @@ static void publish(amqp_connection_state_t link, amqp_bytes_t queue, double sec
 }
 
 static void consume(amqp_connection_state_t link, amqp_bytes_t queue) {
+  declare_queue(link, queue, false);
   require(amqp_basic_qos(link, channel, 0, batch, 0), "basic.qos");
   require(amqp_basic_consume(link, channel, queue, amqp_empty_bytes, 0, 0, 0, amqp_empty_table),
           "basic.consume");
@@ -112,6 +114,7 @@ static void consume(amqp_connection_state_t link, amqp_bytes_t queue) {
     amqp_destroy_envelope(&envelope);
     if (is_last) {
       printf("%ld %f\n", count, now_seconds() - start);
+      delete_queue(link, queue);
       return;
     }
   }
@@ -126,6 +129,7 @@ static void lap(const char* name) {
 }
 
 static void churn(amqp_connection_state_t link, amqp_bytes_t queue, long count) {
+  declare_queue(link, queue, false);
   lap(NULL);
   for (long i = 0; i < count; ++i) close_connection(open_connection());
   lap("connections");
@@ -155,6 +159,28 @@ static void churn(amqp_connection_state_t link, amqp_bytes_t queue, long count) 
             "queue.unbind");
   }
   lap("bindings");
+  delete_queue(link, queue);
+}
+
+static void declare_quorum_queues(amqp_connection_state_t link, long count) {
+  amqp_table_entry_t type = {amqp_cstring_bytes("x-queue-type"),
+                             {AMQP_FIELD_KIND_UTF8, {.bytes = amqp_cstring_bytes("quorum")}}};
+  lap(NULL);
+  for (long i = 0; i < count; ++i) {
+    require(amqp_queue_declare(link, channel, numbered("idle.%ld", i), 0, true, false, 0,
+                               (amqp_table_t){1, &type}),
+            "queue.declare");
+  }
+  lap("declare");
+}
+
+static void bind_quorum_queues(amqp_connection_state_t link, long count) {
+  lap(NULL);
+  for (long i = 0; i < count; ++i) {
+    const amqp_bytes_t name = numbered("idle.%ld", i);
+    bind_queue(link, name, name);
+  }
+  lap("bind");
 }
 
 int main(int argc, char** argv) {
@@ -162,15 +188,17 @@ int main(int argc, char** argv) {
   port = atoi(argv[2]);
   const amqp_bytes_t queue = amqp_cstring_bytes("library");
   amqp_connection_state_t link = open_connection();
-  declare_queue(link, queue, false);
   if (strcmp(argv[1], "publish") == 0) {
     publish(link, queue, atof(argv[3]));
   } else if (strcmp(argv[1], "consume") == 0) {
     consume(link, queue);
-    delete_queue(link, queue);
-  } else {
+  } else if (strcmp(argv[1], "churn") == 0) {
     churn(link, queue, atol(argv[3]));
-    delete_queue(link, queue);
+  } else if (strcmp(argv[1], "declare") == 0) {
+    declare_quorum_queues(link, atol(argv[3]));
+  } else {
+    require(strcmp(argv[1], "bind") == 0, "choosing a job");
+    bind_quorum_queues(link, atol(argv[3]));
   }
   close_connection(link);
   return 0;
