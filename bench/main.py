@@ -35,8 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--skip-rows", nargs="+", default=[], metavar="NAME", help="leave these out")
     kinds = list(QUEUE_OPTIONS)
     add("--queue-kinds", nargs="+", choices=kinds, default=kinds, help="on three nodes (both)")
-    add("--sizes", nargs="+", type=int, metavar="N", help="only these of the rows' sizes (all)")
-    add("--all-sizes", action="store_true", help="for RabbitMQ too, which takes hours")
+    add("--sizes", nargs="+", type=int, metavar="N", help="for every broker, in rows that have an N")
     add("--runs", type=int, help="of each row; the median counts (3 for '1-*' and '3-*', else 1)")
     add("--seconds", type=float, default=1.5, help="measured time of a run (1.5)")
     add("--warm-up", type=float, default=0.5, metavar="SECONDS", help="before each run (0.5)")
@@ -67,6 +66,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.runs is not None and arguments.runs < 1:
         parser.error("--runs must be at least 1")
+    if arguments.sizes and min(arguments.sizes) < 1:
+        parser.error("--sizes must be at least 1")
     if arguments.skip_warren and arguments.skip_rabbitmq:
         parser.error("no broker is left to measure")
     return arguments
@@ -108,7 +109,6 @@ def measure(arguments: argparse.Namespace, jobs: list[Job]) -> bool:
         arguments.queue_kinds,
         arguments.runs,
         arguments.sizes,
-        arguments.all_sizes,
     )
     passed = True
     for broker in brokers:

@@ -26,7 +26,6 @@ class Plan:
     queue_kinds: list[str]
     runs: int | None
     sizes: list[int] | None
-    all_sizes_for_rivals: bool
 
 
 def running_order(jobs: list[Job]) -> list[Job]:
@@ -87,9 +86,9 @@ class Runner:
     def _sizes(self, scenario: Scenario) -> list[int]:
         if not scenario.is_for(self._broker):
             return []
-        takes_all = self._plan.all_sizes_for_rivals or not self._broker.is_rival
-        sizes = scenario.sizes if takes_all else scenario.rival_sizes
-        return [size for size in sizes if not self._plan.sizes or size in (0, *self._plan.sizes)]
+        if self._plan.sizes and any(scenario.sizes):
+            return self._plan.sizes
+        return list(scenario.rival_sizes if self._broker.is_rival else scenario.sizes)
 
     def _attempt(self, blank: Result, measure: Callable[[], Figures], runs: int) -> Result:
         """A failure costs one result, and the next starts on a new cluster."""
