@@ -17,6 +17,13 @@ amqp::Table exactly(std::int64_t copies) {
   return {{"ha-mode", "exactly"}, {"ha-params", copies}};
 }
 
+// A node that finds old damage to its definitions steps down even after the faults have stopped.
+bool has_kept_all_nodes_since(const replication::ClusterView& view, std::uint64_t index) {
+  return std::all_of(view.members().begin(), view.members().end(), [&](const auto& member) {
+    return view.has_run_since({member.id, member.incarnation}, index);
+  });
+}
+
 }  // namespace
 
 Workload::Workload(Cluster& cluster, std::deque<Client>& clients, std::uint64_t seed,
@@ -293,6 +300,7 @@ void Workload::drain() {
   for (Client& client : clients_) client.close_channel();
   world_.run_for(100ms);
   Client& inspector = clients_.emplace_back(cluster_, ledger_, serving_place().value().machine);
+  const std::uint64_t first_view_index = cluster_.view().index();
   std::vector<QueueId> remaining;
   for (const auto& [queue, kind] : queues_) {
     if (cluster_.shard(inspector.machine()).registry().catalog().queue(queue) == nullptr) {
@@ -313,7 +321,9 @@ void Workload::drain() {
   for (const QueueId queue : remaining) {
     const queue::Answer answer = inspector.ask(queue, queue::Question::count);
     EXPECT_EQ(answer.ready + answer.unacked, 0U) << queues_.at(queue)->name;
-    EXPECT_EQ(answer.consumers, 1U) << queues_.at(queue)->name;
+    if (has_kept_all_nodes_since(cluster_.view(), first_view_index)) {
+      EXPECT_EQ(answer.consumers, 1U) << queues_.at(queue)->name;
+    }
   }
   ledger_.expect_nothing_lost();
   for (const std::string& name : declared_)
