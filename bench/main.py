@@ -35,7 +35,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--skip-rows", nargs="+", default=[], metavar="NAME", help="leave these out")
     kinds = list(QUEUE_OPTIONS)
     add("--queue-kinds", nargs="+", choices=kinds, default=kinds, help="on three nodes (both)")
-    add("--sizes", nargs="+", type=int, metavar="N", help="for every broker, in rows that have an N")
+    add(
+        "--sizes", nargs="+", type=int, metavar="N", help="for every broker, in rows that have an N"
+    )
     add("--runs", type=int, help="of each row; the median counts (3 for '1-*' and '3-*', else 1)")
     add("--seconds", type=float, default=1.5, help="measured time of a run (1.5)")
     add("--warm-up", type=float, default=0.5, metavar="SECONDS", help="before each run (0.5)")

@@ -319,7 +319,7 @@ SCENARIOS = [
         Reading("gap", "The primary of N queues is killed", ratio=2),
         (1, 10_000, 100_000),
     ),
-    failover("freeze", Reading("gap", "It is frozen", limits={1: 2})),
-    failover("partition", Reading("gap", "It is cut off", limits={1: 2})),
-    failover("restart", Reading("gap", "It is stopped and started again", ratio=2)),
+    failover("freeze", Reading("gap", "The primary is frozen", limits={1: 2})),
+    failover("partition", Reading("gap", "The primary is cut off", limits={1: 2})),
+    failover("restart", Reading("gap", "The primary is restarted", ratio=2)),
 ]
