@@ -10,6 +10,7 @@
 #include "admin/peers.h"
 #include "admin/pids.h"
 #include "base/contains.h"
+#include "config/machine.h"
 #include "definitions/planner.h"
 #include "oversight/bulletins.h"
 #include "oversight/inquiries.h"
@@ -178,6 +179,9 @@ Status App::open_shard(ShardIndex index) {
   if (const auto& total = settings_.message_memory_bytes) {
     options.store.memory_bytes_max = *total / settings_.shard_count;
   }
+  constexpr std::uint64_t ample_bytes_a_shard = 1 << 30;
+  options.store.has_ample_disk = config::free_disk_bytes(settings_.data_folder).value_or(0) >=
+                                 ample_bytes_a_shard * settings_.shard_count;
   runtime::Loop& loop = loops_->loop(index);
   auto opened = shard::Shard::open(loop.environment(), std::move(options), *this);
   if (!opened) return opened.error();

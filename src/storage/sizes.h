@@ -17,10 +17,12 @@ constexpr std::uint64_t aligned_up(std::uint64_t bytes) {
 struct Sizes {
   explicit Sizes(const StoreOptions& options)
       : memory_bytes(options.memory_bytes_max),
-        segment_bytes(aligned_up(std::max<std::uint64_t>(options.segment_bytes, 1))) {}
+        segment_bytes(aligned_up(std::max<std::uint64_t>(options.segment_bytes, 1))),
+        has_ample_disk(options.has_ample_disk) {}
 
   std::uint64_t memory_bytes;
   std::uint64_t segment_bytes;
+  bool has_ample_disk;
 
   // Of the runs that are in no message file yet. Eviction starts at 32 MiB and goes down to 16;
   // writers wait from 48.

@@ -82,6 +82,9 @@ struct StoreOptions {
   // For message bytes. Beyond it, those on disk are forgotten and transient ones are spilled.
   std::uint64_t memory_bytes_max = 64 << 20;
   std::uint64_t segment_bytes = 16 << 20;
+  // The write-ahead log may then take all its space before it needs it, which makes commits
+  // steadier.
+  bool has_ample_disk = true;
 };
 
 // All the logs of one shard, over one write-ahead log. Lives on that shard.

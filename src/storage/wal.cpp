@@ -140,7 +140,7 @@ void Wal::note_reserved(const Status& reserved) {
 // A shard that hardly writes gets by with one file. One that does write readies all of them in its
 // pauses, so that later commits need not.
 bool Wal::should_fill() const {
-  return !is_filled_ && !is_stuck() && !lacks_space() &&
+  return sizes_.has_ample_disk && !is_filled_ && !is_stuck() && !lacks_space() &&
          (position_ > sizes_.growth_bytes || segments_.size() > 1);
 }
 

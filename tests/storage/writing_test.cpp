@@ -48,6 +48,15 @@ TEST(StoreWriting, AfterAPauseASmallFrameTakesNoZerosWithIt) {
   EXPECT_EQ(rig.bodies(orders), numbered(0, 104));
 }
 
+TEST(StoreWriting, OnATightDiskTheLogTakesSpaceOnlyASegmentAhead) {
+  Rig rig({.segment_bytes = 256 << 10, .has_ample_disk = false});
+  for (std::uint64_t number = 0; number < 10; ++number) {
+    rig.log(orders).apply(synced_append(number));
+    rig.run_jobs();
+  }
+  EXPECT_LT(rig.disk.bytes_used(), 3 * rig.options.segment_bytes);
+}
+
 TEST(StoreWriting, SmallAppendsRarelyGrowAFile) {
   Rig rig(StoreOptions{});
   EXPECT_LT(rig.disk.bytes_used(), rig.options.segment_bytes + (2 << 20));
