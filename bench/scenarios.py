@@ -198,7 +198,11 @@ def fail_over(fault: str, trial: Trial) -> Figures:
     return {"gap": max(gap for row in rows for gap in row["gap_seconds"])}
 
 
-def failover(fault: str, gap: Reading, sizes: tuple[int, ...] = (1,)) -> Scenario:
+FAILOVER_SIZES = (1, 10_000)
+SILENCE_LIMITS = dict.fromkeys(FAILOVER_SIZES, 2.0)
+
+
+def failover(fault: str, gap: Reading, sizes: tuple[int, ...] = FAILOVER_SIZES) -> Scenario:
     """Of the RabbitMQs it takes only those without mirrors, since a run costs half a minute."""
     return Scenario(
         f"failover-{fault}",
@@ -319,7 +323,9 @@ SCENARIOS = [
         Reading("gap", "The primary of N queues is killed", ratio=2),
         (1, 10_000, 100_000),
     ),
-    failover("freeze", Reading("gap", "The primary is frozen", limits={1: 2})),
-    failover("partition", Reading("gap", "The primary is cut off", limits={1: 2})),
-    failover("restart", Reading("gap", "The primary is restarted", ratio=2)),
+    failover("freeze", Reading("gap", "The primary of N queues is frozen", limits=SILENCE_LIMITS)),
+    failover(
+        "partition", Reading("gap", "The primary of N queues is cut off", limits=SILENCE_LIMITS)
+    ),
+    failover("restart", Reading("gap", "The primary of N queues is restarted", ratio=2)),
 ]
