@@ -117,7 +117,8 @@ class AssembledShard final : public Shard,
   void on_link_down(NodeId /*node*/) override {}
 
   Instant end_turn() override {
-    Instant next = doorkeeper_.review(around_.clock.now(), serving_until(),
+    const Instant reviewed_until = serving_until();
+    Instant next = doorkeeper_.review(around_.clock.now(), reviewed_until,
                                       view_.is_drained(options_.self.node));
     bool is_busy = true;
     Instant clients_next = never;
@@ -131,7 +132,7 @@ class AssembledShard final : public Shard,
                      host_.next(), replicator_->next()});
     set_disk_full(store_->lacks_space());
     postbox_.flush();
-    return is_busy ? around_.clock.now() : next;
+    return is_busy || serving_until() != reviewed_until ? around_.clock.now() : next;
   }
 
  private:

@@ -33,6 +33,11 @@ TEST_F(Definitions, AShardSubscribesAgainThoughTheRequestForThatIsLostToo) {
   EXPECT_TRUE(is_everywhere("orders"));
 }
 
+TEST(Boot, AShardAdmitsClientsAsSoonAsItHasTheDefinitions) {
+  Cluster cluster({.nodes = 1, .shard_count = 1});
+  EXPECT_TRUE(cluster.world().run_until([&] { return cluster.admits(0, {}); }, 10ms));
+}
+
 TEST_F(Definitions, QueuesFailOverWithoutWaitingForTheDefinitions) {
   const QueueId orders = declare_mirrored(0);
   ASSERT_EQ(cluster.primary(definitions_log), 0U);

@@ -16,10 +16,12 @@ class Cluster::Listener final : public shard::ShardListener {
  public:
   void on_admitting(ShardIndex shard, bool admitting) override {
     if (!admitting) ++closings[shard];
+    is_admitting[shard] = admitting;
   }
   void on_disk_failed(const Error& error) override { ADD_FAILURE() << error.message; }
 
   std::map<ShardIndex, std::uint64_t> closings;
+  std::map<ShardIndex, bool> is_admitting;
 };
 
 Cluster::Cluster(const ClusterOptions& options)
@@ -189,6 +191,10 @@ shard::Shard& Cluster::shard(Machine machine, ShardIndex index) const {
 
 std::uint64_t Cluster::closings(Machine machine, ShardIndex index) const {
   return nodes_[machine].listener->closings[index];
+}
+
+bool Cluster::admits(Machine machine, ShardIndex index) const {
+  return nodes_[machine].listener->is_admitting[index];
 }
 
 bool Cluster::serves(Machine machine) const {

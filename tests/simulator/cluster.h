@@ -68,6 +68,7 @@ class Cluster {
   controller::Replica replica(Machine machine) const { return nodes_[machine].self; }
   // How often the shard has closed its clients in this boot.
   std::uint64_t closings(Machine machine, ShardIndex index) const;
+  bool admits(Machine machine, ShardIndex index) const;
   bool serves(Machine machine) const;
   bool is_witness(Machine machine) const { return nodes_[machine].is_witness; }
   // Witnesses aside.
