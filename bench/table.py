@@ -41,6 +41,8 @@ FORMATS: dict[str, Callable[[float], str]] = {
 
 
 def times(ratio: float) -> str:
+    if 0 <= ratio < 0.01:
+        return "under 0.01x"
     return f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.1f}x" if ratio >= 1 else f"{ratio:.2f}x"
 
 
