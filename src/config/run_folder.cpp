@@ -24,11 +24,12 @@ std::vector<std::string> candidate_folders(const Environment& environment) {
   return matching_paths(run_folder_stem(environment) + "??????");
 }
 
-Result<Descriptor> open_run_folder(const std::string& path) {
+Result<Descriptor> open_run_folder(const std::string& path, bool trusts_any_owner = false) {
   Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   struct stat facts {};
   if (!folder || ::fstat(folder.get(), &facts) != 0) return system_error("cannot open " + path);
-  if (facts.st_uid != ::geteuid() || (facts.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+  const bool has_other_owner = facts.st_uid != ::geteuid() && !trusts_any_owner;
+  if (has_other_owner || (facts.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
     return Error{fmt::format("other users can write to {}; choose a WARREN_RUN_DIR", path)};
   }
   return folder;
@@ -54,8 +55,9 @@ std::string entry_name(const NodeName& node) {
   return fmt::format("{}.{}", node.full, network.st_ino);
 }
 
-std::optional<PeerAddress> announced_in(const std::string& path, const NodeName& node) {
-  const auto folder = open_run_folder(path);
+std::optional<PeerAddress> announced_in(const std::string& path, const NodeName& node,
+                                        bool trusts_any_owner) {
+  const auto folder = open_run_folder(path, trusts_any_owner);
   if (!folder) return std::nullopt;
   const std::string name = entry_name(node);
   const Descriptor file(::openat(folder->get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
@@ -74,8 +76,10 @@ std::optional<PeerAddress> announced_in(const std::string& path, const NodeName&
 }
 
 std::optional<PeerAddress> announced(const Environment& environment, const NodeName& node) {
+  // Root may name the folder of a service that runs as another user.
+  const bool trusts_any_owner = ::geteuid() == 0 && environment.find("WARREN_RUN_DIR");
   for (const std::string& path : candidate_folders(environment)) {
-    if (auto address = announced_in(path, node)) return address;
+    if (auto address = announced_in(path, node, trusts_any_owner)) return address;
   }
   return std::nullopt;
 }

@@ -28,6 +28,8 @@ class Service:
         self._notices.bind(str(self.machine.path("/notify")))
         self.machine.path("/notify").chmod(0o666)
         self._heard = []
+        run_folder = f"/run/{self.unit['RuntimeDirectory']}"
+        self.machine.run("install", "--directory", f"--owner={self.unit['User']}", run_folder)
         # Root's own cookie is not the node's.
         self.machine.write("/root/.erlang.cookie", "another")
         self.machine.host(
@@ -93,6 +95,15 @@ def test_it_runs_beside_a_broker_that_has_rabbitmqs_ports_and_files(lab, install
     assert ports == {5673, 15673, 15693, 25673}
     for holder in taken:
         holder.close()
+
+
+def test_roots_commands_find_a_peer_port_that_only_the_settings_name(lab, installed):
+    service = Service(lab, installed)
+    service.machine.write("/etc/hosts", f"127.0.0.1 {service.node.host.name}\n")
+    ports = "".join(f"distribution.listener.port_range.{end} = 26000\n" for end in ("min", "max"))
+    service.machine.write("/etc/warren/conf.d/port.conf", ports)
+    service.start()
+    assert 26000 in {listener["port"] for listener in service.node.ctl.json("status")["listeners"]}
 
 
 def test_a_nodes_life_from_its_first_start_to_a_purge(lab, installed, package):
