@@ -122,6 +122,9 @@ export async function get(path, signal, query) {
     const answer = JSON.parse(text);
     silentNodes.set(answer, headers.get("Warren-Silent-Nodes"));
     return answer;
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new ApiError(0, `The answer from ${location.host} is not JSON. Is a proxy in the way?`);
   } finally {
     clearTimeout(timer);
   }

@@ -105,7 +105,8 @@ function editor(lifetime, { resource, isOperators, formTitle, targets, suggestio
   const vhost = vhostField(policy?.vhost);
   const name = textField("Name", { required: true, value: policy?.name });
   const pattern = textField("Pattern", {
-    required: true,
+    // An empty pattern matches all. A policy may have one, but in a new one it is likely a slip.
+    required: policy?.pattern !== "",
     value: policy?.pattern,
     class: "code",
     hint: "A regular expression, such as ^orders\\. or .* for all",
