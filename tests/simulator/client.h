@@ -56,7 +56,6 @@ class Client final : queue::ConsumerListener {
   void close_channel();
   const std::vector<Received>& received() const { return received_; }
   std::vector<Serial> received_serials() const;
-  std::size_t held() const { return held_.size(); }
 
   // Runs the world until the queue answers.
   queue::Answer ask(QueueId queue, queue::Question question);

@@ -41,7 +41,6 @@ class Ledger {
                      bool redelivered);
   void on_settle(const Client& client, QueueId queue, Serial serial, queue::Settlement settlement);
 
-  bool is_confirmed(Serial serial) const { return entries_[serial].is_confirmed; }
   std::uint64_t confirmed_count() const;
   std::uint64_t confirmed_count(QueueId queue) const;
   // For the end, when all queues have been drained.

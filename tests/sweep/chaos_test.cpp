@@ -22,6 +22,8 @@ TEST(Chaos, BreaksNoPromise) {
     cut_short += chaos.was_cut_short() ? 1 : 0;
     for (std::size_t i = 0; i < struck.size(); ++i) struck.at(i) += chaos.fault_counts().at(i);
   }
+  EXPECT_TRUE(seeds.end - seeds.first < usual_count || cut_short < (seeds.end - seeds.first) / 10)
+      << "too many seeds skipped the last check for lost messages";
   fmt::print("count\t{}\tseeds\n", seeds.end - seeds.first);
   fmt::print("count\t{}\tseeds that ended with their only definitions damaged\n", cut_short);
   fmt::print("count\t{}\tconfirmed messages\n", confirmed);

@@ -42,6 +42,7 @@ def test_an_alarm_blocks_publishers_but_not_consumers(node, resource):
     consumer.consume("work")
     consumer.ack(consumer.delivery())
     consumer.sync()
+    assert not select.select([untold.connection.wire.socket], [], [], 0.2)[0], "it was confirmed"
 
     node.ctl(command, normal)
     told.connection.expect(ConnectionMethods.Unblocked)
